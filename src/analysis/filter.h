@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/window.h"
+
+namespace kernlane {
+
+// Which records the user asks about. An empty list means all.
+struct Filter {
+  Window window;
+  std::vector<uint32_t> devices;
+  std::vector<uint32_t> streams;
+  std::vector<std::string> processes;  // Process ids, or the names of their files.
+  std::optional<std::string> name;     // A regular expression.
+  std::optional<std::string> range;
+};
+
+// What rows are kept apart by, beside their names.
+struct GroupBy {
+  bool process = false;
+  bool thread = false;
+  bool device = false;
+  bool stream = false;
+};
+
+struct Question {
+  Filter filter;
+  GroupBy by;
+  std::optional<size_t> top;
+  bool mangled = false;
+};
+
+// Throws UsageError unless `pattern` is a regular expression.
+void check_pattern(const std::string& pattern);
+
+}  // namespace kernlane

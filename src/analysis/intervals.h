@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "base/time.h"
+
+namespace kernlane {
+
+// The union of intervals that are added in any order. Work on one stream arrives nearly in order,
+// so most overlaps are folded as they come, and little is left to sort.
+class IntervalUnion {
+ public:
+  void add(TimeSpan interval) {
+    if (!parts_.empty() && interval.start <= parts_.back().end &&
+        interval.end >= parts_.back().start) {
+      parts_.back().include(interval);
+    } else {
+      parts_.push_back(interval);
+    }
+  }
+
+  // In order, none touching. Leaves the union empty.
+  std::vector<TimeSpan> take_stretches();
+
+ private:
+  std::vector<TimeSpan> parts_;
+};
+
+// Whether any of the stretches, as take_stretches() gives them, shares an instant with `time`.
+bool touches(std::span<const TimeSpan> stretches, TimeSpan time);
+
+}  // namespace kernlane

@@ -1,0 +1,18 @@
+#include "analysis/reports.h"
+
+namespace kernlane {
+
+ResultTable losses_report(const Scope& scope) {
+  ResultTable table;
+  table.key = "losses";
+  table.title = scope.trace.losses.partial() ? "Losses: this trace is partial" : "Losses";
+  table.empty_reason = "Nothing was lost.";
+  table.is_warning = true;
+  table.add_fields(
+      {{"name", "Loss"}, {"count", "Count", Unit::kCount}, {"meaning", "Meaning", Unit::kProse}});
+  for (const Loss& loss : scope.trace.losses.all())
+    table.add_cells({loss.name, loss.count, loss.meaning});
+  return table;
+}
+
+}  // namespace kernlane

@@ -1,0 +1,66 @@
+#include <fmt/core.h>
+
+#include <map>
+
+#include "analysis/launched_work.h"
+#include "analysis/reports.h"
+#include "analysis/time_order.h"
+#include "model/names.h"
+
+namespace kernlane {
+namespace {
+
+// "color=#00ff00 category=2" for each range that has arguments.
+std::map<RangeId, std::string> describe_arguments(const Trace& trace) {
+  const Arguments& arguments = trace.arguments;
+  std::map<RangeId, std::string> texts;
+  for (const ArgumentId argument : arguments.ids()) {
+    std::string& text = texts[arguments.range[argument]];
+    text += fmt::format("{}{}={}", text.empty() ? "" : " ", trace.strings[arguments.key[argument]],
+                        trace.strings[arguments.value[argument]]);
+  }
+  return texts;
+}
+
+}  // namespace
+
+ResultTable range_trace_report(const Scope& scope) {
+  const Ranges& ranges = scope.trace.ranges;
+  TimeOrder<RangeId> order;
+  scope.ranges().for_each([&](RangeId range) {
+    if (ranges.kind[range] == RangeKind::kRange || ranges.kind[range] == RangeKind::kMark)
+      order.add(ranges.start[range], range);
+  });
+  order.sort();
+
+  ResultTable table;
+  table.empty_reason = "The trace has no NVTX ranges or marks.";
+  table.add_fields({{"start_ns", "Start", Unit::kInstant},
+                    {"duration_ns", "Duration", Unit::kNanos},
+                    {"kind", "Kind", Unit::kText, Priority::kLow},
+                    {"domain", "Domain", Unit::kText, Priority::kHigh},
+                    {"name", "Name", Unit::kLabel},
+                    process_field(scope),
+                    {"thread", "Thread", Unit::kId, Priority::kMedium},
+                    {"gpu_ops", "GPU ops", Unit::kCount, Priority::kMedium},
+                    {"gpu_ns", "GPU time", Unit::kNanos, Priority::kHigh},
+                    {"arguments", "Arguments", Unit::kText, Priority::kLow}});
+  const auto launched = std::make_shared<LaunchedWork>(scope);
+  table.make_rows(order.size(), [&scope, &ranges, order, launched,
+                                 arguments = describe_arguments(scope.trace)](size_t index,
+                                                                              std::span<Cell> row) {
+    const RangeId range = order[index];
+    const ThreadId thread = ranges.thread[range];
+    const GpuWork work = launched->between(ranges.first_launch[range], ranges.end_launch[range]);
+    const auto described = arguments.find(range);
+    set_cells(row,
+              {scope.instant(ranges.start[range]), ranges.end[range] - ranges.start[range],
+               name_of(ranges.kind[range]), scope.trace.strings[ranges.domain[range]],
+               scope.trace.strings[ranges.name[range]],
+               scope.pid(scope.trace.threads.process[thread]), scope.tid(thread), work.operations,
+               work.duration, described == arguments.end() ? Cell{} : Cell{described->second}});
+  });
+  return table;
+}
+
+}  // namespace kernlane

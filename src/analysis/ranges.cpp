@@ -1,0 +1,136 @@
+// The reports on named stretches of host time: NVTX ranges, OpenACC and OpenMP.
+
+#include <algorithm>
+#include <tuple>
+
+#include "analysis/launched_work.h"
+#include "analysis/reports.h"
+#include "analysis/tally.h"
+
+namespace kernlane {
+namespace {
+
+// The launches inside the ranges of each group. Ranges of one name can nest or overlap, and their
+// launches must count once.
+class GroupLaunches {
+ public:
+  explicit GroupLaunches(const Scope& scope) : scope_(scope) {}
+
+  void add(size_t group, RangeId range) {
+    const Ranges& ranges = scope_.trace.ranges;
+    if (ranges.first_launch[range] == ranges.end_launch[range]) return;
+    slices_.push_back({group, ranges.first_launch[range], ranges.end_launch[range]});
+  }
+
+  std::vector<GpuWork> work_by_group() {
+    std::ranges::sort(slices_);
+    const LaunchedWork launched(scope_);
+    std::vector<GpuWork> work;
+    Slice counted{SIZE_MAX, 0, 0};
+    for (const Slice& slice : slices_) {
+      const uint32_t first =
+          slice.group == counted.group ? std::max(slice.first, counted.end) : slice.first;
+      if (first >= slice.end) continue;
+      const GpuWork more = launched.between(first, slice.end);
+      GpuWork& sum = entry_for(work, slice.group);
+      sum = {sum.operations + more.operations, saturating_add(sum.duration, more.duration)};
+      counted = slice;
+    }
+    return work;
+  }
+
+ private:
+  struct Slice {
+    size_t group;
+    uint32_t first;
+    uint32_t end;
+    auto operator<=>(const Slice&) const = default;
+  };
+
+  const Scope& scope_;
+  std::vector<Slice> slices_;
+};
+
+// Each OpenACC event's time less that of the events directly inside it.
+Column<RangeId, Nanos> exclusive_times(const Ranges& ranges) {
+  std::vector<RangeId> order;
+  for (const RangeId range : ranges.ids()) {
+    if (ranges.kind[range] == RangeKind::kOpenAcc) order.push_back(range);
+  }
+  std::ranges::sort(order, {}, [&](RangeId range) {
+    return std::tuple(ranges.thread[range], ranges.start[range], -ranges.end[range], range);
+  });
+  Column<RangeId, Nanos> times(order.empty() ? 0 : ranges.size(), 0);
+  std::vector<RangeId> open;
+  for (const RangeId range : order) {
+    while (!open.empty() && (ranges.thread[open.back()] != ranges.thread[range] ||
+                             ranges.end[open.back()] < ranges.end[range])) {
+      open.pop_back();
+    }
+    times[range] = ranges.end[range] - ranges.start[range];
+    if (!open.empty()) times[open.back()] = std::max<Nanos>(0, times[open.back()] - times[range]);
+    open.push_back(range);
+  }
+  return times;
+}
+
+ResultTable range_table(const Scope& scope, RangeKind kind, std::string key, std::string title,
+                        std::string empty_reason) {
+  const Ranges& ranges = scope.trace.ranges;
+  const bool has_domains = kind == RangeKind::kRange;
+  const bool is_exclusive = kind == RangeKind::kOpenAcc;
+  const Column<RangeId, Nanos> exclusive =
+      is_exclusive ? exclusive_times(ranges) : Column<RangeId, Nanos>();
+  Tally tally(scope);
+  GroupLaunches launches(scope);
+  std::vector<Nanos> inclusive;
+  scope.ranges().for_each([&](RangeId range) {
+    if (ranges.kind[range] != kind) return;
+    const Nanos duration = ranges.end[range] - ranges.start[range];
+    const size_t group =
+        tally.add({ranges.name[range], ranges.domain[range].value},
+                  tally.place_of(ranges.thread[range]), is_exclusive ? exclusive[range] : duration);
+    launches.add(group, range);
+    Nanos& total = entry_for(inclusive, group);
+    total = saturating_add(total, duration);
+  });
+  std::vector<GpuWork> work = launches.work_by_group();
+
+  ResultTable table = tally.make_table(std::move(key), std::move(title), std::move(empty_reason));
+  if (has_domains) table.add_fields({{"domain", "Domain", Unit::kText, Priority::kHigh}});
+  table.add_fields({{"name", "Name", Unit::kLabel}});
+  add_statistics_fields(table);
+  if (is_exclusive)
+    table.add_fields({{"inclusive_ns", "Inclusive", Unit::kNanos, Priority::kMedium}});
+  table.add_fields({{"gpu_ops", "GPU ops", Unit::kCount, Priority::kMedium},
+                    {"gpu_ns", "GPU time", Unit::kNanos, Priority::kVital}});
+  for (const Tally::Group& group : tally.finish()) {
+    tally.add_place(table, group.place);
+    if (has_domains) table.add_cells({scope.trace.strings[StringId{group.subject.first}]});
+    table.add_cells({scope.trace.strings[group.subject.name]});
+    add_statistics(table, group);
+    if (is_exclusive) table.add_cells({inclusive[group.number]});
+    const GpuWork& launched = entry_for(work, group.number);
+    table.add_cells({launched.operations, launched.duration});
+  }
+  return table;
+}
+
+}  // namespace
+
+ResultTable ranges_report(const Scope& scope) {
+  return range_table(scope, RangeKind::kRange, "ranges", "NVTX ranges",
+                     "The trace has no NVTX ranges.");
+}
+
+ResultTable openacc_report(const Scope& scope) {
+  return range_table(scope, RangeKind::kOpenAcc, "openacc", "OpenACC (exclusive time)",
+                     "The trace has no OpenACC records.");
+}
+
+ResultTable openmp_report(const Scope& scope) {
+  return range_table(scope, RangeKind::kOpenMp, "openmp", "OpenMP (inclusive time)",
+                     "The trace has no OpenMP records.");
+}
+
+}  // namespace kernlane

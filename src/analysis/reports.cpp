@@ -1,0 +1,125 @@
+#include "analysis/reports.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "model/activity.h"
+
+namespace kernlane {
+
+std::span<const Report> all_reports() {
+  using namespace activity;
+  constexpr unsigned kOfHost = kOfTime | kOfProcess | kOfName;
+  constexpr unsigned kOfGpu = kOfHost | kOfDevice | kOfStream;
+  constexpr unsigned kByGpu = kOfProcess | kOfDevice | kOfStream;
+  constexpr unsigned kByHost = kOfProcess | kOfThread;
+  constexpr unsigned kByDevice = kOfProcess | kOfDevice;
+  static const Needs hardware{
+      .details = {&Device::schema, &DeviceAttribute::schema, &NvLink::schema, &Pcie::schema}};
+  static const std::vector<Report> reports = {
+      {"gpu", "Kernels, copies, sets and graphs by name", gpu_report, {}, kOfGpu, kByGpu},
+      {"api", "CUDA runtime and driver calls by name", api_report, {}, kOfGpu, kByHost},
+      {"ranges",
+       "NVTX ranges, and the GPU work launched inside them",
+       ranges_report,
+       {.links = true},
+       kOfGpu,
+       kByHost},
+      {"gpu-trace",
+       "Everything that happened on the GPUs, in time order",
+       gpu_trace_report,
+       {.links = true, .streams = true, .shapes = true, .grids = true, .copies = true},
+       kOfGpu,
+       0},
+      {"api-trace",
+       "Every API call, in time order",
+       api_trace_report,
+       {.links = true, .statuses = true},
+       kOfGpu,
+       0},
+      {"range-trace",
+       "Every NVTX range and mark, in time order",
+       range_trace_report,
+       {.links = true, .arguments = true},
+       kOfGpu,
+       0},
+      {"transfers",
+       "Copies: bytes and bandwidth, pageable or pinned",
+       transfers_report,
+       {.copies = true},
+       kOfGpu,
+       kByGpu},
+      {"launches",
+       "Time in the launch call, in the queue and running",
+       launches_report,
+       {.links = true},
+       kOfGpu,
+       kByGpu},
+      {"syncs", "Synchronisations by kind", syncs_report, {}, kOfHost | kOfStream, kOfProcess},
+      {"memory",
+       "Allocations and peak use by kind of memory",
+       memory_report,
+       {},
+       kOfHost | kOfDevice,
+       kByDevice},
+      {"allocations",
+       "Every allocation, in time order",
+       allocations_report,
+       {},
+       kOfHost | kOfDevice,
+       0},
+      {"unified-memory",
+       "Migrations, page faults and thrashing",
+       unified_memory_report,
+       {},
+       kOfHost | kOfDevice,
+       kByDevice},
+      {"openacc",
+       "OpenACC events by source line",
+       openacc_report,
+       {.links = true},
+       kOfGpu,
+       kByHost},
+      {"openmp", "OpenMP events by kind", openmp_report, {.links = true}, kOfGpu, kByHost},
+      {"devices", "The GPUs, with their attributes, NVLink and PCIe", devices_report, hardware,
+       kByDevice | kOfName, kByDevice},
+      {"device-attributes", "Every attribute of every GPU, a row each", device_attributes_report,
+       hardware, kByDevice | kOfName, kByDevice},
+      {"interconnects", "Every NVLink and PCIe link, a row each", interconnects_report, hardware,
+       kByDevice, kOfProcess},
+      {"environment",
+       "Clocks, temperature, power and fans",
+       environment_report,
+       {},
+       kOfHost | kOfDevice,
+       kByDevice},
+      {"overhead",
+       "Time taken by the profiler and the driver's compiler",
+       overhead_report,
+       {},
+       kOfHost,
+       kOfProcess},
+      {"losses",
+       "What was dropped, untimed, repaired or unpaired",
+       losses_report,
+       {.links = true, .row_counts = true},
+       0,
+       0},
+  };
+  return reports;
+}
+
+const Report* find_report(std::string_view name) {
+  const auto reports = all_reports();
+  const auto found = std::ranges::find(reports, name, &Report::name);
+  return found == reports.end() ? nullptr : &*found;
+}
+
+ResultTable make_report(const Report& report, const Scope& scope) {
+  ResultTable table = report.make(scope);
+  if (scope.question.top) table.limit_rows(*scope.question.top);
+  if (scope.is_filtered() && report.filters != 0) table.empty_reason = "No rows match the filters.";
+  return table;
+}
+
+}  // namespace kernlane

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "analysis/scope.h"
+#include "result/table.h"
+
+namespace kernlane {
+
+// The filters and groupings that mean something for a report, as bits.
+enum Aspect : uint8_t {
+  kOfTime = 1,  // --from, --to and --range
+  kOfDevice = 2,
+  kOfStream = 4,
+  kOfProcess = 8,
+  kOfName = 16,
+  kOfThread = 32,
+};
+
+struct Report {
+  std::string_view name;
+  std::string_view description;
+  // The table may point into the scope and its trace.
+  ResultTable (*make)(const Scope&);
+  Needs needs;
+  unsigned filters;
+  unsigned groupings;
+};
+
+std::span<const Report> all_reports();
+const Report* find_report(std::string_view name);
+
+// The report's table, cut to --top.
+ResultTable make_report(const Report& report, const Scope& scope);
+
+ResultTable gpu_report(const Scope& scope);
+ResultTable api_report(const Scope& scope);
+ResultTable ranges_report(const Scope& scope);
+ResultTable openacc_report(const Scope& scope);
+ResultTable openmp_report(const Scope& scope);
+ResultTable gpu_trace_report(const Scope& scope);
+ResultTable api_trace_report(const Scope& scope);
+ResultTable range_trace_report(const Scope& scope);
+ResultTable transfers_report(const Scope& scope);
+ResultTable launches_report(const Scope& scope);
+ResultTable syncs_report(const Scope& scope);
+ResultTable memory_report(const Scope& scope);
+ResultTable allocations_report(const Scope& scope);
+ResultTable unified_memory_report(const Scope& scope);
+ResultTable devices_report(const Scope& scope);
+ResultTable device_attributes_report(const Scope& scope);
+ResultTable interconnects_report(const Scope& scope);
+ResultTable environment_report(const Scope& scope);
+ResultTable overhead_report(const Scope& scope);
+ResultTable losses_report(const Scope& scope);
+
+}  // namespace kernlane

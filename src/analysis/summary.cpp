@@ -1,0 +1,231 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <map>
+
+#include "analysis/busy.h"
+#include "analysis/overviews.h"
+#include "analysis/reports.h"
+#include "base/parallel.h"
+#include "base/units.h"
+#include "model/activity.h"
+
+namespace kernlane {
+namespace {
+
+struct Section {
+  ResultTable (*make)(const Scope&);
+  size_t rows;  // That people see.
+};
+
+constexpr std::array<Section, 10> kSections = {{{gpu_report, 10},
+                                                {api_report, 6},
+                                                {ranges_report, 6},
+                                                {transfers_report, 4},
+                                                {unified_memory_report, 5},
+                                                {memory_report, 3},
+                                                {openacc_report, 5},
+                                                {openmp_report, 4},
+                                                {environment_report, 6},
+                                                {overhead_report, 3}}};
+constexpr size_t kDeviceRows = 8;
+
+Cell percent_of(Nanos part, Nanos whole) {
+  return whole > 0 ? Cell{100 * static_cast<double>(part) / static_cast<double>(whole)} : Cell{};
+}
+
+std::string describe_commands(const Scope& scope) {
+  const Processes& processes = scope.trace.processes;
+  StringId first;
+  int64_t others = 0;
+  for (const ProcessId process : processes.ids()) {
+    const StringId command = processes.command[process];
+    if (!scope.has_process(process) || !command.valid()) continue;
+    if (!first.valid()) first = command;
+    if (command != first) ++others;
+  }
+  const std::string text(scope.trace.strings[first]);
+  return others == 0 ? text : fmt::format("{} (and {})", text, count_of(others, "other"));
+}
+
+std::string describe_files(std::span<const InputInfo> files) {
+  const InputInfo& first = files.front();
+  const std::string name = std::filesystem::path(first.path).filename();
+  if (files.size() > 1)
+    return fmt::format("{} and {}", name, count_of(std::ssize(files) - 1, "more file"));
+  return fmt::format("{} ({}{}{})", name, first.format, first.version.empty() ? "" : " version ",
+                     first.version);
+}
+
+std::string describe_filter(const Filter& filter) {
+  std::vector<std::string> parts;
+  const auto add_time = [&](std::string_view word, std::optional<Nanos> time) {
+    if (time)
+      parts.push_back(fmt::format("{} {}", word, format_duration(static_cast<double>(*time))));
+  };
+  add_time("from", filter.window.from);
+  add_time("to", filter.window.to);
+  if (!filter.processes.empty())
+    parts.push_back(fmt::format("process {}", fmt::join(filter.processes, ",")));
+  if (!filter.devices.empty())
+    parts.push_back(fmt::format("device {}", fmt::join(filter.devices, ",")));
+  if (!filter.streams.empty())
+    parts.push_back(fmt::format("stream {}", fmt::join(filter.streams, ",")));
+  if (filter.range) parts.push_back(fmt::format("range '{}'", *filter.range));
+  if (filter.name) parts.push_back(fmt::format("names matching '{}'", *filter.name));
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+int64_t count_rows(const Trace& trace, std::initializer_list<const TableSchema*> tables) {
+  int64_t rows = 0;
+  for (const Source& source : trace.sources) {
+    for (const TableSchema* table : tables) {
+      if (const auto found = source.row_counts.find(table->name); found != source.row_counts.end())
+        rows += found->second;
+    }
+  }
+  return rows;
+}
+
+std::vector<std::string> caveats(const Scope& scope) {
+  using namespace activity;
+  std::vector<std::string> notes;
+  if (count_rows(scope.trace, {&Kernel::schema}) != 0) {
+    notes.emplace_back(
+        count_rows(scope.trace, {&Metric::schema, &MetricInstance::schema, &Event::schema,
+                                 &EventInstance::schema}) != 0
+            ? "This run collected hardware counters, so kernels were replayed one at a time. The "
+              "span and "
+              "the busy share say little about a normal run."
+            : "Kernels were traced one at a time, so none overlap as they might in a normal run.");
+  }
+  if (std::ranges::any_of(scope.trace.sources,
+                          [](const Source& source) { return source.window != TimeSpan::all(); })) {
+    notes.emplace_back(
+        "This is a window cut from a longer trace. Records that cross its edges count in full.");
+  }
+  return notes;
+}
+
+ResultTable run_table(const Scope& scope, std::span<const InputInfo> files,
+                      const std::vector<DeviceUse>& uses) {
+  Nanos busy = 0;
+  Nanos spans = 0;
+  int64_t used = 0;
+  for (const DeviceUse& use : uses) {
+    if (use.operations == 0) continue;
+    busy = saturating_add(busy, use.busy);
+    spans = saturating_add(spans, use.span);
+    ++used;
+  }
+  int64_t processes = 0;
+  TimeSpan span;
+  for (const ProcessId process : scope.trace.processes.ids()) {
+    if (!scope.has_process(process)) continue;
+    ++processes;
+    span.include(scope.trace.sources[scope.trace.processes.source[process].value].span.clipped_to(
+        scope.span()));
+  }
+
+  const Losses& losses = scope.trace.losses;
+  ResultTable table;
+  table.key = "run";
+  table.layout = ResultTable::Layout::kCards;
+  table.add_fields(
+      {{"command", "Command", Unit::kLabel},
+       {"trace", "Trace", Unit::kLabel},
+       {"processes", "Processes", Unit::kCount,
+        processes > 1 ? Priority::kEssential : Priority::kDataOnly},
+       {"filter", "Filter"},
+       {"span_ns", "Span", Unit::kNanos, span.empty() ? Priority::kDataOnly : Priority::kEssential},
+       {"gpu_busy_percent", used > 1 ? "GPU busy (mean)" : "GPU busy", Unit::kShare},
+       {"gpu_busy_ns", "", Unit::kNanos, Priority::kEssential, true},
+       {"losses", "Losses"}});
+  std::string_view state = losses.all().empty() ? "none" : "some, listed below";
+  if (losses.partial()) state = "partial trace";
+  table.add_cells({table.keep(describe_commands(scope)), table.keep(describe_files(files)),
+                   processes, table.keep(describe_filter(scope.question.filter)), span.duration(),
+                   percent_of(busy, spans), used > 0 ? Cell{busy / used} : Cell{}, state});
+  table.notes = caveats(scope);
+  return table;
+}
+
+std::string describe_unused(const Trace& trace, std::span<const DeviceUse> unused) {
+  std::map<std::string_view, int64_t> counts;
+  for (const DeviceUse& use : unused) ++counts[trace.strings[trace.devices.name[use.device]]];
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [name, count] : counts)
+    parts.push_back(fmt::format("{} x {}", count, name.empty() ? "GPU" : name));
+  return fmt::format("No work on {} more: {}", unused.size(), fmt::join(parts, ", "));
+}
+
+ResultTable devices_table(const Scope& scope, const std::vector<DeviceUse>& uses) {
+  const Devices& devices = scope.trace.devices;
+  ResultTable table;
+  table.key = "devices";
+  table.title = "Devices";
+  const auto used = static_cast<size_t>(
+      std::ranges::count_if(uses, [](const DeviceUse& use) { return use.operations != 0; }));
+  table.digest_rows = std::clamp<size_t>(used, 1, kDeviceRows);
+  if (used <= kDeviceRows && uses.size() > table.digest_rows) {
+    table.rest_remark = describe_unused(scope.trace, std::span(uses).subspan(table.digest_rows));
+  }
+  table.add_fields({process_field(scope),
+                    {"device", "GPU", Unit::kId},
+                    {"name", "Name", Unit::kLabel},
+                    {"busy_percent", "Busy", Unit::kShare},
+                    {"busy_ns", "Busy time", Unit::kNanos},
+                    {"span_ns", "Span", Unit::kNanos, Priority::kDataOnly},
+                    {"active_ns", "Active span", Unit::kNanos, Priority::kMedium},
+                    {"active_busy_percent", "Busy in it", Unit::kPercent, Priority::kMedium},
+                    {"operations", "Ops", Unit::kCount, Priority::kHigh}});
+  for (const DeviceUse& use : uses) {
+    table.add_cells({scope.pid(devices.process[use.device]), scope.ordinal(use.device),
+                     scope.text(devices.name[use.device]), percent_of(use.busy, use.span), use.busy,
+                     use.span, use.active, percent_of(use.busy, use.active), use.operations});
+  }
+  return table;
+}
+
+}  // namespace
+
+Needs summary_needs() { return {.links = true, .copies = true, .row_counts = true}; }
+
+Document summarize(const Scope& scope, std::span<const InputInfo> files) {
+  std::vector<DeviceUse> uses;
+  Document sections(kSections.size());
+  parallel_for(kSections.size() + 1, [&](size_t task) {
+    if (task == 0) {
+      uses = device_use(scope);
+    } else {
+      sections[task - 1] = kSections[task - 1].make(scope);
+    }
+  });
+
+  Document document = {run_table(scope, files, uses), losses_report(scope),
+                       devices_table(scope, uses)};
+  bool has_activity = false;
+  for (size_t index = 0; index < sections.size(); ++index) {
+    ResultTable& table = document.emplace_back(std::move(sections[index]));
+    // A remark on one more row would take as much room as the row.
+    const size_t rows = kSections[index].rows;
+    table.digest_rows =
+        scope.question.top.value_or(table.row_count() == rows + 1 ? rows + 1 : rows);
+    if (scope.question.top) table.limit_rows(*scope.question.top);
+    has_activity =
+        has_activity || (table.row_count() != 0 && kSections[index].make != overhead_report);
+  }
+  if (!has_activity) {
+    document.front().notes.emplace_back(
+        scope.is_filtered() ? "No activity matches the filters."
+                            : "This trace has no activity: no GPU work, API calls or ranges. The "
+                              "program may not have used "
+                              "CUDA, or ended before the profiler saved its records.");
+  }
+  return document;
+}
+
+}  // namespace kernlane

@@ -1,0 +1,20 @@
+#include "analysis/reports.h"
+#include "analysis/tally.h"
+
+namespace kernlane {
+
+ResultTable syncs_report(const Scope& scope) {
+  const Syncs& syncs = scope.trace.syncs;
+  Tally tally(scope);
+  for (const SyncId sync : syncs.ids()) {
+    const TimeSpan time{syncs.start[sync], syncs.end[sync]};
+    if (scope.has_time(syncs.process[sync], time) && scope.has_stream(syncs.stream[sync]) &&
+        scope.has_name(syncs.name[sync])) {
+      tally.add({syncs.name[sync]}, {.process = syncs.process[sync]}, time.duration());
+    }
+  }
+  return plain_table(scope, tally, "syncs", "Synchronisations",
+                     "The trace has no synchronisation records.");
+}
+
+}  // namespace kernlane

@@ -1,0 +1,106 @@
+#include "analysis/tally.h"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "base/parallel.h"
+
+namespace kernlane {
+
+Tally::Tally(const Scope& scope, GroupBy by) : scope_(scope), by_(by) {
+  // The numbers of threads, devices and streams mean something only within their process.
+  by_.device = by_.device || by_.stream;
+  by_.process = by_.process || by_.thread || by_.device;
+}
+
+size_t Tally::add_group(const Subject& subject, const Place& place) {
+  groups_.push_back({subject, place, groups_.size(), {}, 0});
+  durations_.emplace_back();
+  return groups_.size() - 1;
+}
+
+std::vector<Tally::Group> Tally::finish() {
+  parallel_for(groups_.size(), [&](size_t number) {
+    groups_[number].statistics = statistics_of(durations_[number]);
+    durations_[number] = {};
+  });
+
+  const auto place_order = [&](const Group& group) {
+    const Place& place = group.place;
+    return std::tuple(place.process, scope_.ordinal(place.device),
+                      scope_.stream_number(place.stream), place.stream, scope_.tid(place.thread));
+  };
+  const auto tie_order = [&](const Group& group) {
+    return std::tuple(scope_.trace.strings[group.subject.name], group.number);
+  };
+  std::ranges::sort(groups_, [&](const Group& a, const Group& b) {
+    if (by_.process && place_order(a) != place_order(b)) return place_order(a) < place_order(b);
+    if (a.statistics.total != b.statistics.total) return a.statistics.total > b.statistics.total;
+    return tie_order(a) < tie_order(b);
+  });
+
+  for (auto first = groups_.begin(); first != groups_.end();) {
+    const auto end = std::find_if(first, groups_.end(), [&](const Group& group) {
+      return place_order(group) != place_order(*first);
+    });
+    double total = 0;
+    for (const Group& group : std::span(first, end))
+      total += static_cast<double>(group.statistics.total);
+    for (Group& group : std::span(first, end)) {
+      group.percent = total > 0 ? 100 * static_cast<double>(group.statistics.total) / total : 0;
+    }
+    first = end;
+  }
+  return std::move(groups_);
+}
+
+ResultTable Tally::make_table(std::string key, std::string title, std::string empty_reason) const {
+  ResultTable table;
+  table.key = std::move(key);
+  table.title = std::move(title);
+  table.empty_reason = std::move(empty_reason);
+  if (by_.process) table.add_fields({process_field(scope_)});
+  if (by_.thread) table.add_fields({{"thread", "Thread", Unit::kId}});
+  if (by_.device) table.add_fields({{"device", "GPU", Unit::kId}});
+  if (by_.stream) table.add_fields({{"stream", "Stream", Unit::kId}});
+  return table;
+}
+
+void Tally::add_place(ResultTable& table, const Place& place) const {
+  if (by_.process) table.add_cells({scope_.pid(place.process)});
+  if (by_.thread) table.add_cells({scope_.tid(place.thread)});
+  if (by_.device) table.add_cells({scope_.ordinal(place.device)});
+  if (by_.stream) table.add_cells({scope_.stream_number(place.stream)});
+}
+
+void add_statistics_fields(ResultTable& table) {
+  table.add_fields({{"calls", "Calls", Unit::kCount},
+                    {"total_ns", "Total", Unit::kNanos},
+                    {"percent", "Share", Unit::kShare},
+                    {"avg_ns", "Avg", Unit::kNanos, Priority::kHigh},
+                    {"median_ns", "Median", Unit::kNanos, Priority::kLowest},
+                    {"min_ns", "Min", Unit::kNanos, Priority::kLow},
+                    {"max_ns", "Max", Unit::kNanos, Priority::kMedium},
+                    {"stddev_ns", "StdDev", Unit::kNanos, Priority::kLowest}});
+}
+
+void add_statistics(ResultTable& table, const Tally::Group& group) {
+  const Statistics& s = group.statistics;
+  table.add_cells({s.count, s.total, group.percent, s.mean, s.median, s.min, s.max, s.stddev});
+}
+
+ResultTable plain_table(const Scope& scope, Tally& tally, std::string key, std::string title,
+                        std::string empty_reason) {
+  ResultTable table = tally.make_table(std::move(key), std::move(title), std::move(empty_reason));
+  table.add_fields({{"name", "Name", Unit::kLabel}});
+  add_statistics_fields(table);
+  for (const Tally::Group& group : tally.finish()) {
+    tally.add_place(table, group.place);
+    table.add_cells({scope.text(group.subject.name)});
+    add_statistics(table, group);
+  }
+  return table;
+}
+
+}  // namespace kernlane

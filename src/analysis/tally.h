@@ -1,0 +1,95 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/scope.h"
+#include "analysis/statistics.h"
+#include "base/key_map.h"
+
+namespace kernlane {
+
+struct Place {
+  ProcessId process;
+  ThreadId thread;
+  DeviceId device;
+  StreamId stream;
+};
+
+// Groups durations by name, and by place as far as the question asks: the common ground of every
+// report with calls, total, percent, average, median, minimum, maximum and deviation.
+class Tally {
+ public:
+  // What a group is of. The meaning of `first` and `second` is the report's own.
+  struct Subject {
+    StringId name;
+    uint32_t first = 0;
+    uint32_t second = 0;
+  };
+  struct Group {
+    Subject subject;
+    Place place;
+    size_t number;  // As add() gave it.
+    Statistics statistics;
+    double percent;  // Of the total of its place.
+  };
+
+  explicit Tally(const Scope& scope) : Tally(scope, scope.question.by) {}
+  Tally(const Scope& scope, GroupBy by);
+
+  // Returns the number of the group, counted from 0, for reports that keep more about it.
+  size_t add(const Subject& subject, const Place& place, Nanos duration) {
+    const Place kept{by_.process ? place.process : ProcessId{},
+                     by_.thread ? place.thread : ThreadId{}, by_.device ? place.device : DeviceId{},
+                     by_.stream ? place.stream : StreamId{}};
+    const size_t number =
+        numbers_.get({subject.name.value, subject.first, subject.second, kept.process.value,
+                      kept.thread.value, kept.device.value, kept.stream.value},
+                     [&] { return add_group(subject, kept); });
+    durations_[number].push_back(duration);
+    return number;
+  }
+
+  Place place_of(GpuOpId op) const {
+    if (!by_.process) return {};
+    const GpuOps& ops = scope_.trace.gpu_ops;
+    return {scope_.trace.devices.process[ops.device[op]],
+            {},
+            ops.device[op],
+            by_.stream ? ops.stream[op] : StreamId{}};
+  }
+  Place place_of(ThreadId thread) const {
+    return by_.process ? Place{scope_.trace.threads.process[thread], thread, {}, {}} : Place{};
+  }
+
+  // By place, then largest total first.
+  std::vector<Group> finish();
+
+  // A table that starts with the columns of the place.
+  ResultTable make_table(std::string key, std::string title, std::string empty_reason) const;
+  void add_place(ResultTable& table, const Place& place) const;
+
+ private:
+  size_t add_group(const Subject& subject, const Place& place);
+
+  const Scope& scope_;
+  GroupBy by_;
+  KeyMap<Key<7>, size_t> numbers_;
+  std::vector<Group> groups_;
+  std::vector<Buffer<Nanos>> durations_;
+};
+
+// The entry for a group in a vector that a report keeps beside the tally.
+template <class T>
+T& entry_for(std::vector<T>& entries, size_t group) {
+  if (group >= entries.size()) entries.resize(group + 1);
+  return entries[group];
+}
+
+void add_statistics_fields(ResultTable& table);
+void add_statistics(ResultTable& table, const Tally::Group& group);
+
+// A whole report of places, names and statistics.
+ResultTable plain_table(const Scope& scope, Tally& tally, std::string key, std::string title,
+                        std::string empty_reason);
+
+}  // namespace kernlane

@@ -1,0 +1,48 @@
+#include "cli/analysis_run.h"
+
+#include "analysis/overviews.h"
+#include "cli/console.h"
+#include "model/build_trace.h"
+
+namespace kernlane::cli {
+namespace {
+
+bool is_for_programs(Format format) { return format == Format::kCsv || format == Format::kJson; }
+
+}  // namespace
+
+AnalysisRun::AnalysisRun(const Options& options, const Needs& needs)
+    : style_(choose_style(options)),
+      inputs_(options.traces, warn),
+      output_(open_output(options, inputs_)),
+      trace_(build_trace(inputs_.supply(), Scope::needs_of(options.question, needs))),
+      scope_(trace_, options.question) {
+  if (const std::vector<std::string> repeats = find_repeated_sources(trace_); !repeats.empty())
+    warn(repeats.front());
+  for (const std::string& problem : scope_.unmatched_filters()) warn(problem);
+}
+
+void AnalysisRun::print(const ResultTable& table) const {
+  render(table, style_, *output_);
+  output_->commit();
+  if (is_for_programs(style_.format) && table.row_count() == 0) say(table.empty_reason);
+  say_remarks(table);
+}
+
+void AnalysisRun::print(const Document& document) const {
+  render(document, style_, *output_);
+  output_->commit();
+  for (const ResultTable& table : document) say_remarks(table);
+}
+
+void AnalysisRun::say_remarks(const ResultTable& table) const {
+  if (!is_for_programs(style_.format)) return;
+  for (const std::string& note : table.notes) say(note);
+}
+
+void AnalysisRun::warn_of_losses() const {
+  if (trace_.losses.partial()) warn("this trace is partial");
+  for (const Loss& loss : trace_.losses.all()) warn_of_loss(loss.name, loss.count, loss.meaning);
+}
+
+}  // namespace kernlane::cli

@@ -1,0 +1,77 @@
+#include "cli/console.h"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace kernlane::cli {
+namespace {
+
+constexpr size_t kDefaultWidth = 100;
+constexpr size_t kNarrowest = 40;
+
+std::string_view environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+size_t terminal_width(bool is_terminal) {
+  const std::string_view columns = environment("COLUMNS");
+  size_t width = 0;
+  std::from_chars(columns.data(), columns.data() + columns.size(), width);
+  if (winsize size{}; width == 0 && is_terminal && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0)
+    width = size.ws_col;
+  return width == 0 ? kDefaultWidth : std::min<size_t>(width, UINT16_MAX);
+}
+
+// By the locale's name, since clusters often lack the locale that ssh passes on.
+bool speaks_utf8() {
+  for (const char* variable : {"LC_ALL", "LC_CTYPE", "LANG"}) {
+    const std::string_view locale = environment(variable);
+    if (locale.empty()) continue;
+    return locale.find("UTF") != std::string_view::npos ||
+           locale.find("utf") != std::string_view::npos;
+  }
+  return false;
+}
+
+}  // namespace
+
+void say(std::string_view text) {
+  write_fully(STDERR_FILENO, "kernlane: " + printable(text) + "\n");
+}
+
+void warn(const std::string& text) { say("warning: " + text); }
+
+void warn_of_loss(std::string_view name, int64_t count, std::string_view meaning) {
+  warn(fmt::format("{} = {}. {}", name, format_count(count), meaning));
+}
+
+Style choose_style(const Options& options) {
+  const bool is_terminal = options.output.empty() && isatty(STDOUT_FILENO) != 0;
+  return {.format = options.format,
+          .width = std::max(kNarrowest, options.width.value_or(terminal_width(is_terminal))),
+          .color = is_terminal && environment("NO_COLOR").empty() && environment("TERM") != "dumb",
+          .unicode = speaks_utf8()};
+}
+
+std::unique_ptr<Output> open_output(const Options& options, const Inputs& inputs) {
+  if (options.output.empty()) return std::make_unique<StreamOutput>(STDOUT_FILENO);
+  if (inputs.contains(options.output)) {
+    throw Error(options.output, "the output is one of the inputs, which are never changed",
+                "Write somewhere else");
+  }
+  return std::make_unique<FileOutput>(options.output, options.force
+                                                          ? FileOutput::IfExists::kReplace
+                                                          : FileOutput::IfExists::kRefuse);
+}
+
+}  // namespace kernlane::cli

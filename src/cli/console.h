@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "cli/commands.h"
+#include "formats/inputs.h"
+
+namespace kernlane::cli {
+
+// One line on standard error, safe for a terminal.
+void say(std::string_view text);
+void warn(const std::string& text);
+void warn_of_loss(std::string_view name, int64_t count, std::string_view meaning);
+
+// The width, colour and characters that suit where the output goes.
+Style choose_style(const Options& options);
+
+// Standard output, or the file of --output, which must not be one of the inputs.
+std::unique_ptr<Output> open_output(const Options& options, const Inputs& inputs);
+
+}  // namespace kernlane::cli

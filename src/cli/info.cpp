@@ -1,0 +1,11 @@
+#include "analysis/overviews.h"
+#include "cli/analysis_run.h"
+
+namespace kernlane::cli {
+
+void run_info(const Options& options) {
+  const AnalysisRun run(options, info_needs());
+  run.print(describe_inputs(run.scope(), run.files()));
+}
+
+}  // namespace kernlane::cli

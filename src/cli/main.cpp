@@ -1,0 +1,40 @@
+#include <csignal>
+#include <exception>
+#include <new>
+#include <string>
+
+#include "base/error.h"
+#include "base/temporary.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+
+namespace {
+
+enum ExitStatus : uint8_t { kSuccess = 0, kFailure = 1, kWrongUsage = 2 };
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  using namespace kernlane;
+  // A failed write must come back as an error, so that unfinished files are cleared away.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  remove_temporaries_on_signals();
+  try {
+    cli::Options options;
+    if (const cli::Command command = cli::parse_arguments(argc, argv, options)) command(options);
+    return kSuccess;
+  } catch (const PipeClosed&) {
+    return kSuccess;
+  } catch (const UsageError& error) {
+    cli::say(std::string(error.what()) + ". See --help.");
+    return kWrongUsage;
+  } catch (const std::bad_alloc&) {
+    cli::say(
+        "out of memory. Cut a window with `kernlane convert --from --to`, or use a machine with "
+        "more.");
+  } catch (const std::exception& error) {
+    cli::say(error.what());
+  }
+  return kFailure;
+}

@@ -1,0 +1,11 @@
+#include "analysis/overviews.h"
+#include "cli/analysis_run.h"
+
+namespace kernlane::cli {
+
+void run_summary(const Options& options) {
+  const AnalysisRun run(options, summary_needs());
+  run.print(summarize(run.scope(), run.files()));
+}
+
+}  // namespace kernlane::cli

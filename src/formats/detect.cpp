@@ -1,0 +1,72 @@
+#include "formats/detect.h"
+
+#include "base/input_file.h"
+#include "formats/klt/reader.h"
+#include "formats/nvprof/reader.h"
+#include "formats/sqlite/database.h"
+
+namespace kernlane {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::string_view kGiveATrace = "Give a profile written by `nvprof -o`, or a .klt file";
+
+std::unique_ptr<Reader> open_database(InputFile file) {
+  const std::string name = file.name();
+  auto database = std::make_unique<sqlite::Database>(std::move(file));
+  if (database->find_table("StringIds") != nullptr) {
+    throw Error(name, "this is an Nsight Systems export, which this release cannot read",
+                "Use `nsys stats` on it");
+  }
+  if (!nvprof::is_profile(*database)) {
+    throw NotATrace(name, "this SQLite database is not a profile: it has none of nvprof's tables",
+                    kGiveATrace);
+  }
+  return nvprof::open(std::move(database));
+}
+
+// Says what a file that is often mistaken for a profile really is.
+[[noreturn]] void refuse(const InputFile& file, std::string_view head) {
+  const auto has = [&](std::string_view text) { return head.find(text) != std::string_view::npos; };
+  if (head.empty()) {
+    throw NotATrace(file.name(), "the file is empty",
+                    "Check that the profiled program ran, and profile it again");
+  }
+  if (head.starts_with("\x00\x04\x00\x00"sv)) {
+    throw Error(file.name(), "this is nvprof's old binary format, from before it wrote SQLite",
+                "Print it with `nvprof -i FILE` (CUDA 12 or older), or profile again");
+  }
+  if (has("<session") && (has("<?xml") || head.starts_with("<session"))) {
+    throw Error(file.name(), "this is a Visual Profiler XML session, not a profile",
+                "Give the profile that it refers to, or make one with `nvprof -o FILE`");
+  }
+  if (head.substr(0, sqlite::kMagic.size()).find_first_not_of('\0') == std::string_view::npos) {
+    throw Error(file.name(),
+                "its header is all zeros, most likely after an interrupted export or copy",
+                "Export or copy it again");
+  }
+  if (has("\"traceEvents\"") || has("\"schemaVersion\"")) {
+    throw Error(file.name(), "this is a JSON trace, which this release cannot read", kGiveATrace);
+  }
+  if (has("Profiling result:") || has("NVPROF is profiling")) {
+    throw NotATrace(file.name(), "this is nvprof's printed output, not a profile",
+                    "Make one with `nvprof -o FILE`");
+  }
+  throw NotATrace(file.name(), "this is not a trace in a known format", kGiveATrace);
+}
+
+}  // namespace
+
+std::unique_ptr<Reader> open_reader(const std::string& path) {
+  InputFile file = InputFile::open(path);
+  const std::string head = file.peek(0, 4096);
+  if (klt::is_klt(head)) return klt::open(std::move(file));
+  if (!head.empty() &&
+      sqlite::kMagic.starts_with(std::string_view(head).substr(0, sqlite::kMagic.size()))) {
+    return open_database(std::move(file));
+  }
+  refuse(file, head);
+}
+
+}  // namespace kernlane

@@ -1,0 +1,121 @@
+#include "formats/inputs.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/text.h"
+#include "formats/detect.h"
+#include "model/losses.h"
+
+namespace kernlane {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A few files stay open between passes, since a pipe cannot be opened twice. A thousand ranks
+// would run out of descriptors.
+constexpr size_t kMostKeptOpen = 8;
+
+bool is_sidecar(std::string_view name) {
+  return name.ends_with("-journal") || name.ends_with("-wal") || name.ends_with("-shm");
+}
+
+bool is_named_as_trace(std::string_view name) {
+  return name.ends_with(".nvvp") || name.ends_with(".nvprof") || name.ends_with(".klt");
+}
+
+std::vector<std::string> list_folder(const std::string& folder) {
+  std::vector<std::string> paths;
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+    const std::string name = entry.path().filename();
+    std::error_code dangling;
+    if (entry.is_regular_file(dangling) && !name.starts_with('.') && !is_sidecar(name)) {
+      paths.push_back(entry.path());
+    }
+  }
+  if (error)
+    throw Error(folder, "cannot list the folder: " + error.message(), "Check its permissions");
+  std::ranges::sort(paths, natural_less);
+  return paths;
+}
+
+}  // namespace
+
+Inputs::Inputs(std::span<const std::string> paths, Warn warn) : warn_(std::move(warn)) {
+  for (const std::string& path : paths) {
+    std::error_code missing;
+    Argument& argument =
+        arguments_.emplace_back(Argument{path, fs::is_directory(path, missing), {}});
+    for (std::string& file : argument.is_folder ? list_folder(path) : std::vector{path}) {
+      argument.candidates.push_back({std::move(file), nullptr});
+    }
+    candidate_count_ += argument.candidates.size();
+  }
+}
+
+void Inputs::read(RecordSink& sink) {
+  files_.clear();
+  int64_t unreadable = 0;
+  for (Argument& argument : arguments_) {
+    if (argument.is_folder) {
+      unreadable += read_folder(argument, sink);
+    } else {
+      Candidate& file = argument.candidates.front();
+      if (!file.reader) file.reader = open_reader(file.path);
+      read_open_file(file, sink);
+    }
+  }
+  send_loss(sink, SourceId::at(0), loss::kUnreadableFile, unreadable);
+  has_read_ = true;
+}
+
+int64_t Inputs::read_folder(Argument& folder, RecordSink& sink) {
+  const size_t files_before = files_.size();
+  std::vector<Error> failures;
+  for (Candidate& file : folder.candidates) {
+    try {
+      if (!file.reader) file.reader = open_reader(file.path);
+    } catch (const NotATrace& error) {
+      // A rank that died at once leaves an empty file where its trace should be.
+      if (is_named_as_trace(file.path)) failures.push_back(error);
+      continue;
+    } catch (const Error& error) {
+      failures.push_back(error);
+      continue;
+    }
+    read_open_file(file, sink);
+  }
+  if (files_.size() == files_before) {
+    if (!failures.empty()) throw Error(failures.front());
+    throw Error(folder.path, "the folder holds no traces",
+                "Give a folder with nvprof profiles or .klt files directly in it");
+  }
+  if (!has_read_) {
+    for (const Error& failure : failures) warn_(std::string("left out ") + failure.what());
+  }
+  return static_cast<int64_t>(failures.size());
+}
+
+void Inputs::read_open_file(Candidate& file, RecordSink& sink) {
+  const Reader::Facts& facts = file.reader->facts();
+  const SourceId first = SourceId::at(
+      files_.empty() ? 0 : files_.back().first_source.value + files_.back().source_count);
+  files_.push_back({file.path, facts.format, facts.version, first, facts.source_count});
+  if (!has_read_) {
+    for (const std::string& warning : facts.warnings) warn_(file.path + ": " + warning);
+  }
+  file.reader->read(sink, first);
+  if (candidate_count_ > kMostKeptOpen) file.reader.reset();
+}
+
+bool Inputs::contains(const std::string& path) const {
+  return std::ranges::any_of(arguments_, [&](const Argument& argument) {
+    return std::ranges::any_of(argument.candidates, [&](const Candidate& file) {
+      std::error_code missing;
+      return fs::equivalent(file.path, path, missing);
+    });
+  });
+}
+
+}  // namespace kernlane

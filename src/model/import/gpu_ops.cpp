@@ -1,0 +1,183 @@
+// Imports kernels, copies, sets and graphs.
+
+#include <fmt/core.h>
+
+#include <array>
+#include <optional>
+
+#include "model/activity.h"
+#include "model/import/importer.h"
+#include "model/import/timed_rows.h"
+#include "model/names.h"
+
+namespace kernlane {
+namespace {
+
+using namespace activity;
+
+constexpr std::array<std::string_view, 2> kStreamColumns = {"contextId", "streamId"};
+constexpr std::array<std::string_view, 7> kCopyColumns = {
+    "bytes", "sourceBytes", "srcKind", "dstKind", "memoryKind", "srcDeviceId", "dstDeviceId"};
+constexpr std::array<std::string_view, 10> kShapeColumns = {"gridX",
+                                                            "gridY",
+                                                            "gridZ",
+                                                            "blockX",
+                                                            "blockY",
+                                                            "blockZ",
+                                                            "registersPerThread",
+                                                            "staticSharedMemory",
+                                                            "dynamicSharedMemory",
+                                                            "localMemoryPerThread"};
+
+std::optional<OpKind> kind_of(const TableSchema& table) {
+  if (is_one_of<ConcurrentKernel, Kernel, CdpKernel>(table)) return OpKind::kKernel;
+  if (is_one_of<Memcpy, Memcpy2, MemDecompress>(table)) return OpKind::kMemcpy;
+  if (is_one_of<Memset>(table)) return OpKind::kMemset;
+  if (is_one_of<GraphTrace, DeviceGraphTrace>(table)) return OpKind::kGraph;
+  return std::nullopt;
+}
+
+// The column whose value decides an operation's name. Empty if all in the table share one.
+std::string_view naming_column(const TableSchema& table) {
+  if (is_one_of<Memcpy, Memcpy2>(table)) return "copyKind";
+  if (kind_of(table) == OpKind::kGraph) return "graphId";
+  return kind_of(table) == OpKind::kKernel ? "name" : "";
+}
+
+class GpuOpImporter final : public Importer {
+ public:
+  using Importer::Importer;
+
+  Wanted wanted(const TableSchema& table) const override {
+    if (!kind_of(table)) return {};
+    Wanted wanted =
+        Wanted::only({"start", "end", "deviceId", "parentGridId", naming_column(table)});
+    if (needs_.links) wanted.columns.emplace_back("correlationId");
+    if (needs_.streams) wanted.add(kStreamColumns);
+    if (needs_.shapes) wanted.add(kShapeColumns);
+    if (needs_.grids) wanted.columns.emplace_back("gridId");
+    if (needs_.copies) wanted.add(kCopyColumns);
+    return wanted;
+  }
+
+  void consume(const Batch& batch) override {
+    GpuOps& ops = trace_.gpu_ops;
+    const OpKind kind = kind_of(*batch.schema).value_or(OpKind::kKernel);
+    // No GPU work takes no time: CUPTI writes equal times when it failed to measure them.
+    rows_.choose(batch, 1);
+    trace_.losses.add(loss::kUntimedGpuOp, rows_.left_out());
+
+    rows_.copy(ops.start, batch.integers("start"));
+    rows_.copy(ops.end, batch.integers("end"));
+    rows_.fill(ops.kind, kind);
+    add_names(batch, kind);
+    add_devices(ops.device, batch, "deviceId");
+    if (batch.schema == &CdpKernel::schema) {
+      rows_.copy(ops.launched_by_device, batch.integers("parentGridId"));
+    } else {
+      rows_.fill(ops.launched_by_device, batch.schema == &DeviceGraphTrace::schema);
+    }
+    if (needs_.links) rows_.copy(ops.correlation, batch.integers("correlationId"));
+    if (needs_.streams) {
+      rows_.translate(ops.stream, batch.integers("contextId"), batch.integers("streamId"),
+                      [&](int64_t context, int64_t stream) {
+                        return registry_.stream(batch.source, low_word(context), low_word(stream));
+                      });
+    }
+    if (needs_.shapes) add_shapes(batch, kind);
+    if (needs_.grids) {
+      rows_.copy(ops.grid_id, batch.integers("gridId"));
+      rows_.copy(ops.parent_grid_id, batch.integers("parentGridId"));
+    }
+    if (needs_.copies) add_copy_details(batch);
+  }
+
+ private:
+  void add_names(const Batch& batch, OpKind kind) {
+    auto& names = trace_.gpu_ops.name;
+    const std::string_view column = naming_column(*batch.schema);
+    if (column.empty()) {
+      rows_.fill(names, trace_.strings.intern(kind == OpKind::kMemset ? "[CUDA memset]"
+                                                                      : "[CUDA decompress]"));
+    } else if (kind == OpKind::kKernel) {
+      rows_.translate(names, batch.integers(column),
+                      [&](int64_t id) { return kernel_name(batch.source, id); });
+    } else {
+      rows_.translate(names, batch.integers(column),
+                      [&](int64_t number) { return numbered_name(kind, low_word(number)); });
+    }
+  }
+
+  StringId kernel_name(SourceId source, int64_t id) {
+    const StringId name = registry_.name(source, {id});
+    if (name.value >= is_kernel_name_.size()) is_kernel_name_.resize(trace_.strings.size());
+    if (!is_kernel_name_[name.value]) {
+      is_kernel_name_[name.value] = true;
+      trace_.kernel_names.push_back(name);
+    }
+    return name;
+  }
+
+  StringId numbered_name(OpKind kind, uint32_t number) {
+    return numbered_names_.get({static_cast<uint32_t>(kind), number}, [&] {
+      return trace_.strings.intern(
+          kind == OpKind::kGraph
+              ? fmt::format("[CUDA graph {}]", number)
+              : fmt::format("[CUDA memcpy {}]", enum_name(CuptiEnum::kCopyKind, number)));
+    });
+  }
+
+  void add_devices(Buffer<DeviceId>& devices, const Batch& batch, std::string_view column) {
+    if (batch.schema->find(column) == nullptr) return rows_.fill(devices, DeviceId{});
+    rows_.translate(devices, batch.integers(column), [&](int64_t ordinal) {
+      return registry_.device(batch.source, low_word(ordinal));
+    });
+  }
+
+  void add_shapes(const Batch& batch, OpKind kind) {
+    if (kind != OpKind::kKernel) return rows_.fill(trace_.gpu_ops.shape, ShapeId{});
+    std::array<std::span<const int64_t>, kShapeColumns.size()> columns;
+    std::ranges::transform(kShapeColumns, columns.begin(),
+                           [&](auto name) { return batch.integers(name); });
+    rows_.append(trace_.gpu_ops.shape, [&](size_t row) {
+      Key<kShapeColumns.size()> key{};
+      auto& p = key.parts;
+      std::ranges::transform(columns, p.begin(),
+                             [&](auto values) { return low_word(values[row]); });
+      return shapes_.get(key, [&] {
+        return trace_.shapes.append(
+            {{p[0], p[1], p[2]}, {p[3], p[4], p[5]}, p[6], p[7], p[8], p[9]});
+      });
+    });
+  }
+
+  void add_copy_details(const Batch& batch) {
+    GpuOps& ops = trace_.gpu_ops;
+    const auto bytes =
+        batch.integers(batch.schema == &MemDecompress::schema ? "sourceBytes" : "bytes");
+    rows_.append(ops.bytes, [&](size_t row) { return as_size(static_cast<uint64_t>(bytes[row])); });
+    add_memory_kinds(ops.from_memory, batch, "srcKind");
+    add_memory_kinds(ops.to_memory, batch,
+                     batch.schema == &Memset::schema ? "memoryKind" : "dstKind");
+    add_devices(ops.from_device, batch, "srcDeviceId");
+    add_devices(ops.to_device, batch, "dstDeviceId");
+  }
+
+  void add_memory_kinds(Buffer<MemoryKind>& kinds, const Batch& batch, std::string_view column) {
+    if (batch.find(column) == nullptr) return rows_.fill(kinds, MemoryKind::kNone);
+    rows_.translate(kinds, batch.integers(column), memory_kind);
+  }
+
+  TimedRows rows_;
+  std::vector<bool> is_kernel_name_;
+  KeyMap<Key<2>, StringId> numbered_names_;
+  KeyMap<Key<kShapeColumns.size()>, ShapeId> shapes_;
+};
+
+}  // namespace
+
+std::unique_ptr<Importer> make_gpu_op_importer(const Importer::Context& context) {
+  return std::make_unique<GpuOpImporter>(context);
+}
+
+}  // namespace kernlane

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "model/import/registry.h"
+#include "model/record_stream.h"
+#include "model/trace.h"
+
+namespace kernlane {
+
+// Fills some core tables from the records of some activity tables.
+class Importer {
+ public:
+  struct Context {
+    Trace& trace;
+    Registry& registry;
+    const Needs& needs;
+  };
+
+  explicit Importer(const Context& context)
+      : trace_(context.trace), registry_(context.registry), needs_(context.needs) {}
+  Importer(const Importer&) = delete;
+  Importer& operator=(const Importer&) = delete;
+  virtual ~Importer() = default;
+
+  // Nothing, for a table that is another importer's. No two importers share a table.
+  virtual Wanted wanted(const TableSchema& table) const = 0;
+  virtual void consume(const Batch& batch) = 0;
+  // Called after the last batch, when Trace::span is known.
+  virtual void finish() {}
+
+ protected:
+  // Whether a record's times can be used. If not, it is counted as a loss.
+  bool is_timed(Nanos start, Nanos end) {
+    if (start > 0 && end >= start) return true;
+    trace_.losses.add(loss::kUntimedRecord);
+    return false;
+  }
+
+  Trace& trace_;
+  Registry& registry_;
+  const Needs& needs_;
+};
+
+template <class... Row>
+bool is_one_of(const TableSchema& table) {
+  return ((&table == &Row::schema) || ...);
+}
+
+// A size that cannot be real, from a damaged file, stays positive.
+inline int64_t as_size(uint64_t bytes) {
+  return static_cast<int64_t>(std::min<uint64_t>(bytes, INT64_MAX));
+}
+
+std::unique_ptr<Importer> make_identity_importer(const Importer::Context& context);
+std::unique_ptr<Importer> make_api_call_importer(const Importer::Context& context);
+std::unique_ptr<Importer> make_gpu_op_importer(const Importer::Context& context);
+std::unique_ptr<Importer> make_marker_importer(const Importer::Context& context);
+std::unique_ptr<Importer> make_host_event_importer(const Importer::Context& context);
+std::unique_ptr<Importer> make_device_event_importer(const Importer::Context& context);
+std::unique_ptr<Importer> make_allocation_importer(const Importer::Context& context);
+
+}  // namespace kernlane

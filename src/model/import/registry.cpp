@@ -1,0 +1,47 @@
+#include "model/import/registry.h"
+
+#include <fmt/core.h>
+
+namespace kernlane {
+
+Registry::StringKey Registry::key_of(SourceId source, int64_t id) {
+  return {source.value, static_cast<uint32_t>(id), static_cast<uint32_t>(id >> 32)};
+}
+
+void Registry::add_source(SourceId source) {
+  while (trace_.sources.size() <= source.value) {
+    const SourceId added = SourceId::at(trace_.sources.size());
+    trace_.sources.emplace_back().process = trace_.processes.append({added, kNoNumber, {}});
+  }
+}
+
+void Registry::define_string(SourceId source, int64_t id, std::string_view text) {
+  if (id != 0) strings_.get(key_of(source, id), [&] { return trace_.strings.intern(text); });
+}
+
+StringId Registry::string(SourceId source, field::String reference) {
+  if (reference.id == 0) return {};
+  return strings_.get(key_of(source, reference.id), [&] {
+    trace_.losses.add(loss::kMissingName);
+    // The same number means another name in another source.
+    return trace_.strings.intern(source.value == 0 ? fmt::format("<missing name {}>", reference.id)
+                                                   : fmt::format("<missing name {} of source {}>",
+                                                                 reference.id, source.value));
+  });
+}
+
+StringId Registry::name(SourceId source, field::String reference) {
+  const StringId id = string(source, reference);
+  return id.valid() ? id : trace_.strings.intern("<unnamed>");
+}
+
+ProcessId Registry::process(SourceId source, uint32_t pid) {
+  return processes_.get({source.value, pid}, [&] {
+    const ProcessId main = process(source);
+    if (trace_.processes.pid[main] != kNoNumber) return trace_.processes.append({source, pid, {}});
+    trace_.processes.pid[main] = pid;
+    return main;
+  });
+}
+
+}  // namespace kernlane

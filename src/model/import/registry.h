@@ -1,0 +1,54 @@
+#pragma once
+
+#include <vector>
+
+#include "base/key_map.h"
+#include "model/trace.h"
+
+namespace kernlane {
+
+// Turns the numbers in a source's records into the trace's ids, adding a row for each new one.
+class Registry {
+ public:
+  explicit Registry(Trace& trace) : trace_(trace) {}
+
+  // Makes sure that the source and its process exist.
+  void add_source(SourceId source);
+  void define_string(SourceId source, int64_t id, std::string_view text);
+
+  // None for "no name". An id that the source never defined gets a stand-in and counts as a loss.
+  StringId string(SourceId source, field::String reference);
+  // The same, but never none.
+  StringId name(SourceId source, field::String reference);
+
+  // The owner of the records that name no process, as GPU records do not.
+  ProcessId process(SourceId source) const { return trace_.sources[source.value].process; }
+  ProcessId process(SourceId source, uint32_t pid);
+
+  ThreadId thread(SourceId source, uint32_t pid, uint32_t tid) {
+    return threads_.get({source.value, pid, tid},
+                        [&] { return trace_.threads.append({process(source, pid), tid, {}}); });
+  }
+  DeviceId device(SourceId source, uint32_t ordinal) {
+    return devices_.get({source.value, ordinal},
+                        [&] { return trace_.devices.append({process(source), ordinal, {}, {}}); });
+  }
+  StreamId stream(SourceId source, uint32_t context, uint32_t number) {
+    return streams_.get({source.value, context, number}, [&] {
+      return trace_.streams.append({process(source), context, number, {}});
+    });
+  }
+
+ private:
+  using StringKey = Key<3>;
+  static StringKey key_of(SourceId source, int64_t id);
+
+  Trace& trace_;
+  KeyMap<StringKey, StringId> strings_;
+  KeyMap<Key<2>, ProcessId> processes_;
+  KeyMap<Key<3>, ThreadId> threads_;
+  KeyMap<Key<2>, DeviceId> devices_;
+  KeyMap<Key<3>, StreamId> streams_;
+};
+
+}  // namespace kernlane

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "model/trace.h"
+
+namespace kernlane {
+
+// Sets GpuOps::launch to the call of the same source that has the same correlation id. Where a
+// runtime call and the driver call inside it share one, the outer call is the launch.
+void link_launches(Trace& trace);
+
+// Gives each range its slice of Trace::launch_order: the GPU work whose launch call starts inside
+// it, ends included, on the thread that started it. A slice costs the same however deep ranges
+// nest.
+void link_ranges(Trace& trace);
+
+}  // namespace kernlane

@@ -1,0 +1,25 @@
+#include "model/losses.h"
+
+#include <algorithm>
+
+#include "model/meta.h"
+#include "model/record_stream.h"
+
+namespace kernlane {
+
+void Losses::add(const LossKind& kind, int64_t count) {
+  if (count <= 0) return;
+  auto place = std::ranges::lower_bound(losses_, kind.name, {}, &Loss::name);
+  if (place == losses_.end() || place->name != kind.name) {
+    place = losses_.insert(place, {std::string(kind.name), 0, std::string(kind.meaning)});
+  }
+  place->count = saturating_add(place->count, count);
+  partial_ = partial_ || kind.makes_partial;
+}
+
+void send_loss(RecordSink& sink, SourceId source, const LossKind& kind, int64_t count) {
+  if (count <= 0) return;
+  send_row(sink, source, meta::Loss{kind.name, count, kind.meaning, kind.makes_partial ? 1U : 0U});
+}
+
+}  // namespace kernlane

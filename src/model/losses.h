@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/ids.h"
+
+namespace kernlane {
+
+class RecordSink;
+
+struct LossKind {
+  std::string_view name;
+  std::string_view meaning;
+  bool makes_partial = false;  // An unknown number of records is missing.
+};
+
+// Scripts match on these names, so they never change.
+namespace loss {
+inline constexpr LossKind kCutFile{
+    "cut_files", "The file ends early. What followed its last whole block is missing.", true};
+inline constexpr LossKind kDamagedBlock{
+    "damaged_blocks", "Blocks that are damaged or missing. Their records were skipped.", true};
+inline constexpr LossKind kUnfinishedProcess{
+    "unfinished_processes", "Processes without an end mark. Their last records may be missing.",
+    true};
+inline constexpr LossKind kRolledBack{
+    "unfinished_transactions",
+    "The profiler stopped while writing. What it had not committed is missing.", true};
+inline constexpr LossKind kUnreadableFile{
+    "unreadable_files", "Traces in a folder that could not be opened and were left out.", true};
+inline constexpr LossKind kUntimedGpuOp{
+    "untimed_gpu_operations", "GPU work without a valid start and end. It is in no total."};
+inline constexpr LossKind kUntimedApiCall{
+    "untimed_api_calls", "API calls without a valid start and end. They are in no total."};
+inline constexpr LossKind kUntimedRecord{
+    "untimed_records", "Other records without valid times. They are in no total."};
+inline constexpr LossKind kUnpairedRangeStart{"unpaired_range_starts",
+                                              "Ranges that never ended. They are in no total."};
+inline constexpr LossKind kUnpairedRangeEnd{
+    "unpaired_range_ends", "Range ends without an earlier start. They were ignored."};
+inline constexpr LossKind kUnpairedRelease{
+    "unpaired_releases", "Memory was freed whose allocation is not in the trace."};
+inline constexpr LossKind kMissingName{
+    "missing_names", "Names that records use but the file lacks. Their numbers are shown."};
+inline constexpr LossKind kMissingColumn{
+    "missing_columns", "Columns that every profile has but this one lacks. They read as 0."};
+inline constexpr LossKind kRepairedValue{"repaired_values",
+                                         "Values stored with the wrong type. They were converted."};
+inline constexpr LossKind kDroppedSample{
+    "dropped_pc_samples", "PC samples that the device dropped. Times are not affected."};
+inline constexpr LossKind kClockSkew{
+    "clock_skew", "GPU work that starts before its launch call. Its queue time counts as 0."};
+}  // namespace loss
+
+struct Loss {
+  std::string name;
+  int64_t count = 0;
+  std::string meaning;
+};
+
+// The named counters of what was dropped, untimed, repaired or unpaired.
+class Losses {
+ public:
+  void add(const LossKind& kind, int64_t count = 1);
+  // In order of name.
+  const std::vector<Loss>& all() const { return losses_; }
+  bool partial() const { return partial_; }
+
+ private:
+  std::vector<Loss> losses_;
+  bool partial_ = false;
+};
+
+// How a reader tells of a loss.
+void send_loss(RecordSink& sink, SourceId source, const LossKind& kind, int64_t count = 1);
+
+}  // namespace kernlane

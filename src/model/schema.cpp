@@ -1,0 +1,57 @@
+#include "model/schema.h"
+
+#include <algorithm>
+#include <array>
+
+#include "model/activity.h"
+#include "model/meta.h"
+
+#define KERNLANE_FIELD_SCHEMA(type, name, ...) \
+  {#name, FieldType::k##type, offsetof(Described, name) __VA_OPT__(, ) __VA_ARGS__},
+
+// The empty field at the end lets a table have no columns.
+#define KERNLANE_TABLE_SCHEMA(Row, name, index, since, COLUMNS)                     \
+  namespace fields_of_##Row {                                                       \
+    using Described = Row;                                                          \
+    constexpr auto kFields =                                                        \
+        std::to_array<FieldSchema>({COLUMNS(KERNLANE_FIELD_SCHEMA) FieldSchema{}}); \
+  }                                                                                 \
+  constinit const TableSchema Row::schema = {                                       \
+      name, index, since, {fields_of_##Row::kFields.data(), fields_of_##Row::kFields.size() - 1}};
+
+#define KERNLANE_SCHEMA_ADDRESS(Row, ...) &Row::schema,
+
+namespace kernlane {
+namespace activity {
+KERNLANE_ACTIVITY_TABLES(KERNLANE_TABLE_SCHEMA)
+}
+namespace meta {
+KERNLANE_META_TABLES(KERNLANE_TABLE_SCHEMA)
+
+bool is_meta(const TableSchema& table) {
+  static constexpr auto kTables =
+      std::to_array<const TableSchema*>({KERNLANE_META_TABLES(KERNLANE_SCHEMA_ADDRESS)});
+  return std::ranges::find(kTables, &table) != kTables.end();
+}
+}  // namespace meta
+
+const FieldSchema* TableSchema::find(std::string_view column) const {
+  const auto found = std::ranges::find(fields, column, &FieldSchema::name);
+  return found == fields.end() ? nullptr : &*found;
+}
+
+std::span<const TableSchema* const> declared_tables() {
+  using namespace activity;
+  using namespace meta;
+  static constexpr auto kTables = std::to_array<const TableSchema*>({KERNLANE_ACTIVITY_TABLES(
+      KERNLANE_SCHEMA_ADDRESS) KERNLANE_META_TABLES(KERNLANE_SCHEMA_ADDRESS)});
+  return kTables;
+}
+
+const TableSchema* find_table(std::string_view name) {
+  const auto tables = declared_tables();
+  const auto found = std::ranges::find(tables, name, &TableSchema::name);
+  return found == tables.end() ? nullptr : *found;
+}
+
+}  // namespace kernlane

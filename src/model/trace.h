@@ -1,0 +1,80 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "model/batch.h"
+#include "model/core_tables.h"
+#include "model/losses.h"
+#include "model/rows.h"
+#include "model/string_pool.h"
+
+namespace kernlane {
+
+// What an analysis needs beyond the times, names and places that every load has.
+struct Needs {
+  bool links = false;
+  bool streams = false;
+  bool shapes = false;
+  bool grids = false;
+  bool copies = false;
+  bool statuses = false;
+  bool arguments = false;
+  bool row_counts = false;
+  std::vector<const TableSchema*> details;
+};
+
+struct Source {
+  // The file that first held it. Conversions keep these three.
+  std::string name;
+  std::string format;
+  std::string version;
+  ProcessId process;
+  TimeSpan span;
+  TimeSpan window = TimeSpan::all();
+  bool ended = false;
+  std::map<std::string, int64_t, std::less<>> row_counts;  // Needs::row_counts
+};
+
+struct Trace {
+  StringPool strings;
+  std::vector<Source> sources;
+  Losses losses;
+  // From the first record to the last. Times are shown, and asked for, from its start.
+  TimeSpan span;
+
+  Processes processes;
+  Threads threads;
+  Devices devices;
+  Streams streams;
+  Shapes shapes;
+  GpuOps gpu_ops;
+  ApiCalls api_calls;
+  Ranges ranges;
+  Arguments arguments;
+  Syncs syncs;
+  DeviceEvents device_events;
+  Allocations allocations;
+  Overheads overheads;
+  Counters counters;
+  Samples samples;
+
+  // Each distinct name of a kernel.
+  std::vector<StringId> kernel_names;
+  // GPU operations by the thread and start of their launch. Empty if there are no ranges.
+  Buffer<GpuOpId> launch_order;
+  // The records of the tables in Needs::details, whole.
+  std::vector<Batch> details;
+
+  // Calls visit(source, row) for each record of a table that was in Needs::details.
+  template <class Row, class Visit>
+  void for_each_detail(const Visit& visit) const {
+    for (const Batch& batch : details) {
+      if (batch.schema != &Row::schema) continue;
+      for (const Row& row : Rows<Row>(batch)) visit(batch.source, row);
+    }
+  }
+};
+
+}  // namespace kernlane

@@ -1,0 +1,262 @@
+#include "model/window.h"
+
+#include <tsl/robin_set.h>
+
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "base/key_map.h"
+#include "model/activity.h"
+#include "model/meta.h"
+#include "model/pairing.h"
+
+namespace kernlane {
+namespace {
+
+using activity::Marker;
+using activity::Memory2;
+
+constexpr std::string_view kCorrelation = "correlationId";
+
+// How the rows of a table are chosen.
+enum class Rule : uint8_t { kAll, kByTime, kByLifetime, kByPair, kByCorrelation, kByMarker };
+
+Rule rule_for(const TableSchema* table) {
+  if (table == nullptr || table == &activity::Stream::schema ||
+      table == &activity::MemoryPool::schema) {
+    return Rule::kAll;
+  }
+  if (table == &Marker::schema || table == &Memory2::schema) return Rule::kByPair;
+  if (table == &activity::Memory::schema) return Rule::kByLifetime;
+  if (table == &activity::MarkerData::schema) return Rule::kByMarker;
+  if (!RowTimes::columns_of(table).empty()) return Rule::kByTime;
+  return table->find(kCorrelation) != nullptr ? Rule::kByCorrelation : Rule::kAll;
+}
+
+bool may_hold(TimeSpan window, TimeSpan bounds) {
+  return bounds.start < window.end && bounds.end >= window.start;
+}
+
+// Numbers that mean something only within their source.
+class NumberSet {
+ public:
+  void insert(SourceId source, int64_t number) { keys_.insert(key(source, number)); }
+  bool contains(SourceId source, int64_t number) const {
+    return keys_.count(key(source, number)) != 0;
+  }
+
+ private:
+  static uint64_t key(SourceId source, int64_t number) {
+    return (uint64_t{source.value} << 32) | static_cast<uint32_t>(number);
+  }
+  tsl::robin_set<uint64_t, KeyHash> keys_;
+};
+
+// The first pass: where the trace starts. A .klt answers from its block headers.
+class SpanFinder final : public RecordSink {
+ public:
+  Wanted wanted(std::string_view table) const override {
+    if (table == meta::Window::schema.name) return Wanted::everything();
+    Wanted wanted;
+    wanted.add(RowTimes::columns_of(find_table(table)));
+    return wanted;
+  }
+
+  bool wants_rows_within(SourceId source, std::string_view /*table*/, TimeSpan bounds) override {
+    sources_[source].records.include(bounds);
+    return false;
+  }
+
+  void consume(const Batch& batch) override {
+    Extent& extent = sources_[batch.source];
+    extent.records.include(RowTimes(batch).bounds());
+    if (batch.schema != &meta::Window::schema) return;
+    for (const meta::Window& earlier : Rows<meta::Window>(batch)) {
+      extent.window = extent.window.clipped_to({earlier.from, earlier.to});
+    }
+  }
+
+  TimeSpan span() const {
+    TimeSpan all;
+    for (const auto& [source, extent] : sources_)
+      all.include(extent.records.clipped_to(extent.window));
+    return all;
+  }
+
+ private:
+  struct Extent {
+    TimeSpan records;
+    TimeSpan window = TimeSpan::all();
+  };
+  std::map<SourceId, Extent> sources_;
+};
+
+// What the window needs from tables that cannot be cut by their own times.
+struct Plan {
+  TimeSpan window;
+  NumberSet correlations;
+  NumberSet markers;
+  std::map<const TableSchema*, std::vector<bool>> paired_rows;  // In the order of delivery.
+};
+
+// The second pass.
+class Planner final : public RecordSink {
+ public:
+  explicit Planner(TimeSpan window) { plan_.window = window; }
+
+  Wanted wanted(std::string_view table) const override {
+    const TableSchema* schema = find_table(table);
+    if (schema == &Marker::schema) return Wanted::only({"flags", "timestamp", "id"});
+    if (schema == &Memory2::schema)
+      return Wanted::only({"memoryOperationType", "timestamp", "address"});
+    if (rule_for(schema) != Rule::kByTime || schema->find(kCorrelation) == nullptr) return {};
+    Wanted wanted = Wanted::only({kCorrelation});
+    wanted.add(RowTimes::columns_of(schema));
+    return wanted;
+  }
+
+  bool wants_rows_within(SourceId /*source*/, std::string_view table, TimeSpan bounds) override {
+    return rule_for(find_table(table)) == Rule::kByPair || may_hold(plan_.window, bounds);
+  }
+
+  void consume(const Batch& batch) override {
+    if (batch.schema == &Marker::schema) return add_markers(batch);
+    if (batch.schema == &Memory2::schema) return add_memory_operations(batch);
+    const RowTimes times(batch);
+    const auto correlations = batch.integers(kCorrelation);
+    for (size_t row = 0; row < batch.rows; ++row) {
+      if (plan_.window.admits(times[row]))
+        plan_.correlations.insert(batch.source, correlations[row]);
+    }
+  }
+
+  Plan finish() {
+    for (auto& [table, edges] : edges_) {
+      pair_edges(std::move(edges), [this, paired = table](const Edge* open, const Edge* close) {
+        keep_if_admitted(paired, open, close);
+      });
+    }
+    return std::move(plan_);
+  }
+
+ private:
+  uint32_t next_row(const TableSchema* table) {
+    std::vector<bool>& kept = plan_.paired_rows[table];
+    kept.push_back(false);
+    return static_cast<uint32_t>(kept.size() - 1);
+  }
+
+  void add_markers(const Batch& batch) {
+    for (const Marker& marker : Rows<Marker>(batch)) {
+      const Edge edge = edge_of(batch.source, next_row(batch.schema), marker);
+      const MarkerRole role = role_of(marker);
+      if (role == MarkerRole::kStart || role == MarkerRole::kEnd) {
+        edges_[batch.schema].push_back(edge);
+      } else {
+        keep_if_admitted(batch.schema, &edge, &edge);
+      }
+    }
+  }
+
+  void add_memory_operations(const Batch& batch) {
+    for (const Memory2& operation : Rows<Memory2>(batch)) {
+      edges_[batch.schema].push_back(edge_of(batch.source, next_row(batch.schema), operation));
+    }
+  }
+
+  void keep_if_admitted(const TableSchema* table, const Edge* open, const Edge* close) {
+    const Edge& first = open != nullptr ? *open : *close;
+    if (!plan_.window.admits({first.time, close != nullptr ? close->time : kLatest})) return;
+    for (const Edge* edge : {open, close}) {
+      if (edge != nullptr) plan_.paired_rows[table][edge->row] = true;
+    }
+    if (table == &Marker::schema)
+      plan_.markers.insert(first.source, static_cast<int64_t>(first.key));
+  }
+
+  Plan plan_;
+  std::map<const TableSchema*, std::vector<Edge>> edges_;
+};
+
+// The last pass.
+class Cutter final : public RecordSink {
+ public:
+  Cutter(Plan plan, RecordSink& sink) : plan_(std::move(plan)), sink_(sink) {}
+
+  Wanted wanted(std::string_view /*table*/) const override { return Wanted::everything(); }
+
+  bool wants_rows_within(SourceId /*source*/, std::string_view table, TimeSpan bounds) override {
+    return rule_for(find_table(table)) != Rule::kByTime || may_hold(plan_.window, bounds);
+  }
+
+  void consume(const Batch& batch) override {
+    if (marked_sources_.insert(batch.source.value).second) {
+      send_row(sink_, batch.source, meta::Window{plan_.window.start, plan_.window.end});
+    }
+    const std::vector<uint32_t> rows = choose_rows(batch);
+    if (rows.size() == batch.rows) return sink_.consume(batch);
+    if (rows.empty()) return;
+    chosen_.assign(batch, rows);
+    sink_.consume(chosen_);
+  }
+
+ private:
+  std::vector<uint32_t> choose_rows(const Batch& batch) {
+    const Rule rule = rule_for(batch.schema);
+    const RowTimes times(batch);
+    const auto numbers = batch.integers(rule == Rule::kByMarker ? "id" : kCorrelation);
+    const auto starts = batch.integers("start");
+    const auto ends = batch.integers("end");
+    const std::vector<bool>& paired = plan_.paired_rows[batch.schema];
+    const size_t first_row =
+        std::exchange(rows_seen_[batch.schema], rows_seen_[batch.schema] + batch.rows);
+    const auto is_kept = [&](size_t row) -> bool {
+      switch (rule) {
+        case Rule::kByTime:
+          return plan_.window.admits(times[row]);
+        case Rule::kByLifetime:
+          return plan_.window.admits({starts[row], ends[row] == 0 ? kLatest : ends[row]});
+        case Rule::kByPair:
+          return first_row + row < paired.size() && paired[first_row + row];
+        case Rule::kByCorrelation:
+          return plan_.correlations.contains(batch.source, numbers[row]);
+        case Rule::kByMarker:
+          return plan_.markers.contains(batch.source, numbers[row]);
+        default:
+          return true;
+      }
+    };
+    std::vector<uint32_t> rows;
+    for (uint32_t row = 0; row < batch.rows; ++row) {
+      if (is_kept(row)) rows.push_back(row);
+    }
+    return rows;
+  }
+
+  Plan plan_;
+  RecordSink& sink_;
+  Batch chosen_;
+  tsl::robin_set<uint32_t> marked_sources_;
+  std::map<const TableSchema*, size_t> rows_seen_;
+};
+
+}  // namespace
+
+bool cut_window(const RecordSupply& supply, const Window& window, RecordSink& sink) {
+  SpanFinder finder;
+  supply(finder);
+  const TimeSpan span = finder.span();
+  if (span.empty()) return false;
+  // Closed ends, so that the cut trace spans what a report with the same window spans.
+  const TimeSpan cut = window.within(span).clipped_to({span.start, saturating_add(span.end, 1)});
+  if (cut.duration() == 0) return false;
+
+  Planner planner(cut);
+  supply(planner);
+  Cutter cutter(planner.finish(), sink);
+  supply(cutter);
+  return true;
+}
+
+}  // namespace kernlane

@@ -1,0 +1,23 @@
+#pragma once
+
+// Values as programs get them, in CSV and JSON.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "result/table.h"
+
+namespace kernlane {
+
+// Room for any number.
+inline constexpr size_t kLongestNumber = 330;
+
+// These write at `out` and return the end.
+char* write_number(int64_t value, Unit unit, char* out);
+char* write_number(double value, Unit unit, char* out);
+
+// U+FFFD, which stands for each byte that is not valid UTF-8.
+inline constexpr std::string_view kReplacement = "\xef\xbf\xbd";
+
+}  // namespace kernlane

@@ -1,0 +1,191 @@
+#include "render/shorten.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <map>
+#include <numeric>
+#include <tuple>
+
+#include "base/text.h"
+#include "render/symbol.h"
+
+namespace kernlane {
+namespace {
+
+// Less than this of a word is not worth showing.
+constexpr size_t kShortestFragment = 8;
+
+// Built-in types, numbers and the plumbing of common libraries say little about what a kernel does.
+bool is_bland(std::string_view word) {
+  static constexpr auto kBland = std::to_array<std::string_view>({"Array",
+                                                                  "OffsetCalculator",
+                                                                  "TrivialOffsetCalculator",
+                                                                  "LoadWithoutCast",
+                                                                  "StoreWithoutCast",
+                                                                  "array",
+                                                                  "bool",
+                                                                  "char",
+                                                                  "const",
+                                                                  "double",
+                                                                  "false",
+                                                                  "float",
+                                                                  "gpu_kernel_impl",
+                                                                  "gpu_kernel_impl_nocast",
+                                                                  "int",
+                                                                  "long",
+                                                                  "null_type",
+                                                                  "short",
+                                                                  "signed",
+                                                                  "true",
+                                                                  "tuple",
+                                                                  "unsigned",
+                                                                  "void"});
+  return std::isdigit(static_cast<unsigned char>(word[0])) != 0 || word.starts_with("__nv_") ||
+         std::ranges::find(kBland, word) != kBland.end();
+}
+
+class Shortener {
+ public:
+  Shortener(std::span<const std::string> names, NameKind kind, size_t width,
+            std::string_view ellipsis)
+      : names_(names), width_(width), ellipsis_(ellipsis) {
+    if (kind == NameKind::kLabel) return;
+    for (const std::string& name : names) {
+      const Symbol& symbol = symbols_.emplace_back(parse_symbol(name));
+      for (const std::string& word : symbol.words) ++uses_[{symbol.function, word}];
+    }
+  }
+
+  std::vector<std::string> shorten_all() const {
+    std::vector<std::string> short_names;
+    short_names.reserve(names_.size());
+    for (size_t index = 0; index < names_.size(); ++index) short_names.push_back(shorten(index));
+    for_each_clash(short_names, [&](std::span<const size_t> clash) {
+      for (const size_t index : clash)
+        short_names[index] = around_difference(index, clash, short_names[index]);
+    });
+    for_each_clash(short_names, [&](std::span<const size_t> clash) {
+      for (size_t number = 1; const size_t index : clash) {
+        const std::string suffix = fmt::format(" #{}", number++);
+        short_names[index] =
+            elide(short_names[index], width_ - std::min(width_, suffix.size()), ellipsis_) + suffix;
+      }
+    });
+    return short_names;
+  }
+
+ private:
+  bool fits(std::string_view text) const { return display_width(text) <= width_; }
+
+  template <class Visit>
+  static void for_each_clash(const std::vector<std::string>& short_names, const Visit& visit) {
+    std::map<std::string, std::vector<size_t>> owners;
+    for (size_t index = 0; index < short_names.size(); ++index)
+      owners[short_names[index]].push_back(index);
+    for (const auto& [name, indexes] : owners) {
+      if (indexes.size() > 1) visit(indexes);
+    }
+  }
+
+  std::string shorten(size_t index) const {
+    if (symbols_.empty()) return elide(names_[index], width_, ellipsis_);
+    const Symbol& symbol = symbols_[index];
+    for (const std::string_view form :
+         {symbol.signature, symbol.qualified, std::string_view(symbol.plain)}) {
+      if (fits(form)) return std::string(form);
+    }
+    return symbol.words.empty() ? elide(symbol.plain, width_, ellipsis_) : with_best_words(symbol);
+  }
+
+  // "function<Word, Word…>", with the words that fewest other instances of the function have.
+  std::string with_best_words(const Symbol& symbol) const {
+    std::vector<size_t> ranked(symbol.words.size());
+    std::iota(ranked.begin(), ranked.end(), 0);
+    std::ranges::sort(ranked, {}, [&](size_t word) {
+      return std::tuple(is_bland(symbol.words[word]),
+                        uses_.at({symbol.function, symbol.words[word]}), word);
+    });
+    const size_t frame = 2 + display_width(ellipsis_);
+    const std::string& best = symbol.words[ranked[0]];
+    // A long function name yields up to half the room to the best word.
+    const size_t for_word = std::min(best.size(), width_ / 2);
+    if (width_ < frame + for_word + kShortestFragment)
+      return elide(symbol.function, width_, ellipsis_);
+    const std::string function = elide(symbol.function, width_ - frame - for_word, ellipsis_);
+
+    size_t room = width_ - frame - display_width(function);
+    std::map<size_t, std::string_view> chosen = {
+        {ranked[0], std::string_view(best).substr(0, room)}};
+    room -= std::min(room, best.size());
+    for (const size_t word : std::span(ranked).subspan(1)) {
+      if (symbol.words[word].size() + 2 > room) continue;
+      room -= symbol.words[word].size() + 2;
+      chosen[word] = symbol.words[word];
+    }
+    std::string text = function + "<";
+    for (const auto& [position, word] : chosen)
+      text.append(text.ends_with('<') ? "" : ", ").append(word);
+    return text.append(ellipsis_).append(">");
+  }
+
+  // For names that came out alike: the start, and the place where this one first differs from all.
+  std::string around_difference(size_t index, std::span<const size_t> clash,
+                                const std::string& alike) const {
+    constexpr size_t kMostCompared = 200;
+    const std::string_view name = names_[index];
+    if (fits(name)) return std::string(name);
+    if (clash.size() > kMostCompared) return alike;
+    size_t differs = 0;
+    for (const size_t other : clash) {
+      if (other == index) continue;
+      differs = std::max(
+          differs,
+          static_cast<size_t>(std::ranges::mismatch(name, names_[other]).in1 - name.begin()));
+    }
+    // Back to the start of the word, and never into a character.
+    const auto is_inside_word = [&](size_t at) {
+      return std::isalnum(static_cast<unsigned char>(name[at])) != 0;
+    };
+    for (size_t back = 0; differs > 0 && back < kShortestFragment && is_inside_word(differs - 1);
+         ++back)
+      --differs;
+    while (differs > 0 && differs < name.size() && !first_character(name.substr(differs)).valid)
+      --differs;
+
+    const size_t mark = display_width(ellipsis_);
+    if (width_ < 2 * (mark + kShortestFragment)) return alike;
+    const std::string_view rest = name.substr(differs);
+    const std::string_view fragment = head_within(rest, (width_ / 3));
+    const std::string_view closing = fragment.size() < rest.size() ? ellipsis_ : "";
+    const std::string_view start =
+        head_within(alike, width_ - mark - display_width(fragment) - display_width(closing));
+    return fmt::format("{}{}{}{}", start.substr(0, start.find(ellipsis_)), ellipsis_, fragment,
+                       closing);
+  }
+
+  std::span<const std::string> names_;
+  size_t width_;
+  std::string_view ellipsis_;
+  std::vector<Symbol> symbols_;
+  std::map<std::pair<std::string, std::string>, size_t> uses_;
+};
+
+}  // namespace
+
+std::string elide(std::string_view text, size_t width, std::string_view ellipsis) {
+  if (display_width(text) <= width) return std::string(text);
+  if (width <= display_width(ellipsis)) return std::string(head_within(text, width));
+  const size_t room = width - display_width(ellipsis);
+  return fmt::format("{}{}{}", head_within(text, room - (room / 3)), ellipsis,
+                     tail_within(text, room / 3));
+}
+
+std::vector<std::string> shorten_names(std::span<const std::string> names, NameKind kind,
+                                       size_t width, std::string_view ellipsis) {
+  return Shortener(names, kind, width, ellipsis).shorten_all();
+}
+
+}  // namespace kernlane

@@ -1,0 +1,171 @@
+#include "render/text_grid.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "render/shorten.h"
+#include "render/terminal.h"
+
+namespace kernlane {
+namespace {
+
+constexpr std::string_view kGap = "  ";
+constexpr size_t kNarrowestName = 12;
+// Formatting millions of rows twice would double the time, so widths come from this many.
+constexpr size_t kMostMeasuredRows = 50'000;
+
+// Below this, digests keep to their main columns, so that they all have the same ones.
+constexpr size_t kRoomyWidth = 130;
+
+// Digests stand one under another, and line up if like columns are equally wide.
+size_t usual_width(Unit unit) {
+  if (unit == Unit::kNanos) return std::string_view("999.9 ms").size();
+  if (unit == Unit::kCount) return std::string_view("99,999").size();
+  return unit == Unit::kShare ? std::string_view("100.0%").size() : 0;
+}
+
+void end_line(std::string& text) {
+  while (text.ends_with(' ')) text.pop_back();
+  text += '\n';
+}
+
+}  // namespace
+
+TextGrid::TextGrid(const ResultTable& table, size_t rows, const Style& style)
+    : table_(table), style_(style) {
+  const bool is_digest = table.digest_rows != 0;
+  for (const ShownColumn& column : shown_columns(table, rows)) {
+    if (is_digest && column.field->priority >= Priority::kLow && style.width < kRoomyWidth)
+      continue;
+    if (column.field->unit == Unit::kShare) {
+      slots_.push_back({column, kBarWidth, true, is_digest ? Priority::kVital : Priority::kLowest});
+    }
+    const size_t least = is_digest ? usual_width(column.field->unit) : 0;
+    slots_.push_back(
+        {column, std::max(least, column.field->heading.size()), false, column.field->priority});
+  }
+  measure(rows);
+  if (has_name()) collect_names(rows);
+  fit();
+  if (has_name()) shorten();
+}
+
+void TextGrid::measure(size_t rows) {
+  std::vector<Cell> cells(table_.fields.size());
+  const auto measure_row = [&](size_t row) {
+    table_.read_row(row, cells);
+    for (Slot& slot : slots_) {
+      if (slot.is_bar || slot.column.is_name()) continue;
+      const size_t width = display_width(slot.column.text(cells, style_.unicode));
+      slot.width =
+          std::max(slot.width, slot.column.is_text() ? std::min(width, style_.width / 4) : width);
+    }
+  };
+  for (size_t row = 0; row < rows; row += ((rows / kMostMeasuredRows) | 1U)) measure_row(row);
+  measure_row(rows - 1);
+}
+
+void TextGrid::collect_names(size_t rows) {
+  Slot& slot = slots_.back();
+  std::vector<Cell> cells(table_.fields.size());
+  for (size_t row = 0; row < rows; ++row) {
+    table_.read_row(row, cells);
+    const auto* name = std::get_if<std::string_view>(&cells[slot.column.first]);
+    if (name != nullptr && name_numbers_.try_emplace(*name, names_.size()).second) {
+      slot.width = std::max(slot.width, display_width(names_.emplace_back(printable(*name))));
+    }
+  }
+}
+
+size_t TextGrid::width_before_name() const {
+  size_t width = 0;
+  for (const Slot& slot : slots_) {
+    if (!slot.column.is_name()) width += slot.width + kGap.size();
+  }
+  return width;
+}
+
+void TextGrid::fit() {
+  const size_t fair_percent = table_.digest_rows != 0 ? 47 : 32;
+  const size_t natural = has_name() ? slots_.back().width : 0;
+  const auto name_room = [&](Priority leaving) {
+    // Only the lesser columns make way for a long name.
+    const size_t percent = leaving <= Priority::kHigh ? 28 : fair_percent;
+    return std::min(natural, std::max(kNarrowestName, style_.width * percent / 100));
+  };
+  for (const Priority leaving :
+       {Priority::kLowest, Priority::kLow, Priority::kMedium, Priority::kHigh, Priority::kVital}) {
+    for (size_t index = slots_.size();
+         index-- > 0 && width_before_name() + name_room(leaving) > style_.width;) {
+      const Slot& slot = slots_[index];
+      if (slot.priority != leaving || slot.column.is_name()) continue;
+      if (!slot.is_bar)
+        hidden_headings_.insert(hidden_headings_.begin(), slot.column.field->heading);
+      slots_.erase(slots_.begin() + static_cast<ptrdiff_t>(index));
+    }
+  }
+  if (has_name())
+    slots_.back().width =
+        std::max(kNarrowestName, style_.width - std::min(style_.width, width_before_name()));
+}
+
+void TextGrid::shorten() {
+  const Unit unit = slots_.back().column.field->unit;
+  if (unit == Unit::kProse) return;
+  names_ = shorten_names(names_, unit == Unit::kSymbol ? NameKind::kSymbol : NameKind::kLabel,
+                         slots_.back().width, ellipsis(style_));
+}
+
+void TextGrid::append_padded(const Slot& slot, std::string_view value, std::string& text) const {
+  const size_t padding = slot.width - std::min(slot.width, display_width(value));
+  if (slot.column.is_text()) {
+    text.append(elide(value, slot.width, ellipsis(style_))).append(padding, ' ');
+  } else {
+    text.append(padding, ' ').append(value);
+  }
+  text += kGap;
+}
+
+void TextGrid::append_name(std::span<const Cell> cells, std::string& text) const {
+  const Slot& slot = slots_.back();
+  const auto* name = std::get_if<std::string_view>(&cells[slot.column.first]);
+  if (name == nullptr) return;
+  const std::string& shown = names_[name_numbers_.at(*name)];
+  if (slot.column.field->unit != Unit::kProse) {
+    text += shown;
+    return;
+  }
+  for (std::string indent; const std::string_view line : wrap(shown, slot.width)) {
+    text.append(indent).append(line);
+    indent = "\n" + std::string(width_before_name(), ' ');
+  }
+}
+
+std::string TextGrid::heading() const {
+  std::string text;
+  for (const Slot& slot : slots_) {
+    if (slot.column.is_name()) {
+      text += slot.column.field->heading;
+    } else {
+      append_padded(slot, slot.is_bar ? "" : slot.column.field->heading, text);
+    }
+  }
+  while (text.ends_with(' ')) text.pop_back();
+  return paint(text, Ink::kFaint, style_) + "\n";
+}
+
+void TextGrid::append_row(std::span<const Cell> cells, std::string& text) const {
+  for (const Slot& slot : slots_) {
+    if (slot.is_bar) {
+      const auto* percent = std::get_if<double>(&cells[slot.column.first]);
+      text.append(bar(percent != nullptr ? *percent : 0, style_)).append(kGap);
+    } else if (slot.column.is_name()) {
+      append_name(cells, text);
+    } else {
+      append_padded(slot, slot.column.text(cells, style_.unicode), text);
+    }
+  }
+  end_line(text);
+}
+
+}  // namespace kernlane

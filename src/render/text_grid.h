@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "render/render.h"
+#include "render/shown_columns.h"
+
+namespace kernlane {
+
+// Lays a table of rows out for a terminal. The name gets a fair share of the width, and the columns
+// of least priority are left out until the rest fit.
+class TextGrid {
+ public:
+  TextGrid(const ResultTable& table, size_t rows, const Style& style);
+
+  std::string heading() const;
+  // Safe on many threads at once.
+  void append_row(std::span<const Cell> cells, std::string& text) const;
+  const std::vector<std::string_view>& hidden_headings() const { return hidden_headings_; }
+
+ private:
+  struct Slot {
+    ShownColumn column;
+    size_t width;
+    bool is_bar;
+    Priority priority;
+  };
+
+  void measure(size_t rows);
+  void collect_names(size_t rows);
+  void fit();
+  void shorten();
+  bool has_name() const { return !slots_.empty() && slots_.back().column.is_name(); }
+  size_t width_before_name() const;
+  void append_padded(const Slot& slot, std::string_view value, std::string& text) const;
+  void append_name(std::span<const Cell> cells, std::string& text) const;
+
+  const ResultTable& table_;
+  const Style& style_;
+  std::vector<Slot> slots_;
+  std::vector<std::string_view> hidden_headings_;
+  std::unordered_map<std::string_view, size_t> name_numbers_;
+  std::vector<std::string> names_;
+};
+
+}  // namespace kernlane
