@@ -1,41 +1,80 @@
 #include "analysis/busy.h"
 
 #include <algorithm>
+#include <queue>
 #include <tuple>
 
-#include "analysis/intervals.h"
-
 namespace kernlane {
+namespace {
+
+// Operations whose starts ascend, as those of one stream do.
+struct Run {
+  Nanos start;  // Of `next`.
+  const GpuOpId* next;
+  const GpuOpId* end;
+
+  bool operator>(const Run& other) const { return start > other.start; }
+};
+
+std::vector<Run> find_runs(const GpuOps& ops, std::span<const GpuOpId> list) {
+  std::vector<Run> runs;
+  for (auto first = list.begin(); first != list.end();) {
+    const auto end = std::ranges::is_sorted_until(first, list.end(), {},
+                                                  [&](GpuOpId op) { return ops.start[op]; });
+    runs.push_back({ops.start[*first], std::to_address(first), std::to_address(end)});
+    first = end;
+  }
+  std::ranges::sort(runs, std::greater<>());
+  return runs;
+}
+
+// Merges the runs where they lie. Only those under way are in the heap, so it stays as small as the
+// number of busy streams, and nothing is copied or sorted but the runs themselves.
+void measure(const GpuOps& ops, std::span<const GpuOpId> list, TimeSpan span, DeviceUse& use) {
+  std::vector<Run> waiting = find_runs(ops, list);
+  if (waiting.empty() || span.empty()) return;
+  std::priority_queue<Run, std::vector<Run>, std::greater<>> under_way;
+  const auto next_start = [&] {
+    return std::min(waiting.empty() ? kLatest : waiting.back().start,
+                    under_way.empty() ? kLatest : under_way.top().start);
+  };
+  const Nanos first_start = std::max(next_start(), span.start);
+  Nanos covered_to = first_start;
+  Nanos busy = 0;
+  while (!waiting.empty() || !under_way.empty()) {
+    const bool is_new = !waiting.empty() && waiting.back().start == next_start();
+    Run run = is_new ? waiting.back() : under_way.top();
+    is_new ? waiting.pop_back() : under_way.pop();
+    // An operation that starts in time already covered opens no gap, so it need not wait its turn.
+    for (const Nanos turn_ends = next_start(); run.next != run.end; ++run.next) {
+      run.start = ops.start[*run.next];
+      if (run.start > std::max(turn_ends, covered_to)) break;
+      const Nanos end = std::min(ops.end[*run.next], span.end);
+      busy += std::max<Nanos>(0, end - std::max(run.start, covered_to));
+      covered_to = std::max(covered_to, end);
+    }
+    if (run.next != run.end) under_way.push(run);
+  }
+  use.busy = busy;
+  use.active = covered_to - first_start;
+}
+
+}  // namespace
 
 std::vector<DeviceUse> device_use(const Scope& scope) {
   const Trace& trace = scope.trace;
-  const GpuOps& ops = trace.gpu_ops;
-  const TimeSpan window = scope.span();
-  struct Work {
-    IntervalUnion times;
-    int64_t operations = 0;
-  };
-  std::vector<Work> work(trace.devices.size());
-  scope.gpu_ops().for_each([&](GpuOpId op) {
-    Work& on_device = work[ops.device[op].value];
-    on_device.times.add({ops.start[op], ops.end[op]});
-    ++on_device.operations;
-  });
+  std::vector<Buffer<GpuOpId>> work(trace.devices.size());
+  scope.gpu_ops().for_each([&](GpuOpId op) { work[trace.gpu_ops.device[op].value].push_back(op); });
 
   std::vector<DeviceUse> uses;
   for (const DeviceId device : trace.devices.ids()) {
     const ProcessId process = trace.devices.process[device];
     if (!scope.has_process(process) || !scope.has_device(device)) continue;
     const TimeSpan span =
-        trace.sources[trace.processes.source[process].value].span.clipped_to(window);
-    TimeSpan active;
-    Nanos busy = 0;
-    for (const TimeSpan stretch : work[device.value].times.take_stretches()) {
-      active.include(stretch.clipped_to(span));
-      busy += stretch.clipped_to(span).duration();
-    }
-    uses.push_back(
-        {device, work[device.value].operations, span.duration(), active.duration(), busy});
+        trace.sources[trace.processes.source[process].value].span.clipped_to(scope.span());
+    const Buffer<GpuOpId>& list = work[device.value];
+    measure(trace.gpu_ops, list, span,
+            uses.emplace_back(DeviceUse{device, std::ssize(list), span.duration()}));
   }
   std::ranges::sort(uses, {}, [&](const DeviceUse& use) {
     return std::tuple(use.operations == 0, trace.devices.process[use.device],

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 
 #include "analysis/reports.h"
@@ -116,11 +117,14 @@ void fill_op(const Scope& scope, GpuOpId op, std::span<Cell> row) {
     row[kGridId] = ops.grid_id[op];
     row[kParentGridId] = unless_zero(ops.parent_grid_id[op]);
   } else if (ops.kind[op] != OpKind::kGraph) {
-    fill_size(ops.bytes[op], duration, row);
-    row[kFromMemory] = text_cell(name_of(ops.from_memory[op]));
-    row[kToMemory] = text_cell(name_of(ops.to_memory[op]));
-    row[kFromDevice] = scope.ordinal(ops.from_device[op]);
-    row[kToDevice] = scope.ordinal(ops.to_device[op]);
+    const Copies& copies = trace.copies;
+    const CopyId copy = CopyId::at(
+        static_cast<size_t>(std::ranges::lower_bound(copies.op, op) - copies.op.begin()));
+    fill_size(copies.bytes[copy], duration, row);
+    row[kFromMemory] = text_cell(name_of(copies.from_memory[copy]));
+    row[kToMemory] = text_cell(name_of(copies.to_memory[copy]));
+    row[kFromDevice] = scope.ordinal(copies.from_device[copy]);
+    row[kToDevice] = scope.ordinal(copies.to_device[copy]);
   }
 }
 

@@ -7,18 +7,10 @@
 
 namespace kernlane {
 
-// The union of intervals that are added in any order. Work on one stream arrives nearly in order,
-// so most overlaps are folded as they come, and little is left to sort.
+// The union of intervals that are added in any order.
 class IntervalUnion {
  public:
-  void add(TimeSpan interval) {
-    if (!parts_.empty() && interval.start <= parts_.back().end &&
-        interval.end >= parts_.back().start) {
-      parts_.back().include(interval);
-    } else {
-      parts_.push_back(interval);
-    }
-  }
+  void add(TimeSpan interval) { parts_.push_back(interval); }
 
   // In order, none touching. Leaves the union empty.
   std::vector<TimeSpan> take_stretches();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <span>
@@ -30,6 +31,7 @@ class RowSet {
   }
 
   size_t size() const { return chosen_ ? chosen_->size() : all_; }
+  bool contains(RowId row) const { return !chosen_ || std::ranges::binary_search(*chosen_, row); }
 
   template <class Visit>
   void for_each(const Visit& visit) const {

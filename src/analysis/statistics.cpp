@@ -3,15 +3,32 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 #include "base/time.h"
+#include "base/vectorised.h"
 
 namespace kernlane {
 namespace {
 
 constexpr size_t kBucketBits = 12;
 constexpr size_t kFewValues = size_t{4} << kBucketBits;
+
+struct Extent {
+  int64_t min;
+  int64_t max;
+  uint64_t wrapped_total;
+};
+
+KERNLANE_VECTORISED Extent extent_of(std::span<const int64_t> values) {
+  Extent extent{values[0], values[0], 0};
+  for (const int64_t value : values) {
+    extent = {std::min(extent.min, value), std::max(extent.max, value),
+              extent.wrapped_total + static_cast<uint64_t>(value)};
+  }
+  return extent;
+}
 
 // Narrows many values down to those in the histogram buckets that hold the ranks `low` and `high`.
 // Returns them, moved to the front, and lowers the ranks to match. Selecting among millions costs
@@ -47,8 +64,9 @@ double median_of(std::span<int64_t> values, int64_t min, int64_t max) {
        values.size() > kFewValues && values.size() < before && min != max;) {
     before = values.size();
     values = narrow(values, min, max, low, high);
-    min = std::ranges::min(values);
-    max = std::ranges::max(values);
+    const Extent extent = extent_of(values);
+    min = extent.min;
+    max = extent.max;
   }
   if (min == max) return static_cast<double>(min);
   std::ranges::nth_element(values, values.begin() + static_cast<ptrdiff_t>(high));
@@ -60,21 +78,19 @@ double median_of(std::span<int64_t> values, int64_t min, int64_t max) {
 
 Statistics statistics_of(std::span<int64_t> values) {
   if (values.empty()) return {};
-  int64_t total = 0;
-  int64_t min = values[0];
-  int64_t max = values[0];
-  for (const int64_t value : values) {
-    total = saturating_add(total, value);
-    min = std::min(min, value);
-    max = std::max(max, value);
-  }
+  const auto [min, max, wrapped_total] = extent_of(values);
+  const bool may_overflow = max > INT64_MAX / std::ssize(values);
+  const int64_t total =
+      may_overflow ? std::accumulate(values.begin(), values.end(), int64_t{0}, saturating_add)
+                   : static_cast<int64_t>(wrapped_total);
   const auto count = static_cast<double>(values.size());
   const double mean = static_cast<double>(total) / count;
-  double squares = 0;
-  for (const int64_t value : values) {
-    const double distance = static_cast<double>(value) - mean;
-    squares += distance * distance;
-  }
+  // A reduction, unlike a loop, may add in several lanes at once.
+  const double squares =
+      std::transform_reduce(values.begin(), values.end(), 0.0, std::plus<>(), [=](int64_t value) {
+        const double distance = static_cast<double>(value) - mean;
+        return distance * distance;
+      });
   const double stddev = values.size() > 1 ? std::sqrt(squares / (count - 1)) : 0;
   return {std::ssize(values), total, min, max, mean, median_of(values, min, max), stddev};
 }

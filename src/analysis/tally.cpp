@@ -14,10 +14,22 @@ Tally::Tally(const Scope& scope, GroupBy by) : scope_(scope), by_(by) {
   by_.process = by_.process || by_.thread || by_.device;
 }
 
-size_t Tally::add_group(const Subject& subject, const Place& place) {
-  groups_.push_back({subject, place, groups_.size(), {}, 0});
-  durations_.emplace_back();
-  return groups_.size() - 1;
+void Tally::choose_group(Subject subject, Place place) {
+  const Place kept{by_.process ? place.process : ProcessId{},
+                   by_.thread ? place.thread : ThreadId{}, by_.device ? place.device : DeviceId{},
+                   by_.stream ? place.stream : StreamId{}};
+  const auto [entry, is_new] =
+      numbers_.try_emplace({subject.name.value, subject.first, subject.second, kept.process.value,
+                            kept.thread.value, kept.device.value, kept.stream.value},
+                           groups_.size());
+  if (is_new) {
+    groups_.push_back({subject, kept, groups_.size(), {}, 0});
+    durations_.emplace_back();
+  }
+  last_subject_ = subject;
+  last_place_ = place;
+  last_number_ = entry->second;
+  last_durations_ = &durations_[last_number_];
 }
 
 std::vector<Tally::Group> Tally::finish() {

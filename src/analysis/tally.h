@@ -13,6 +13,7 @@ struct Place {
   ThreadId thread;
   DeviceId device;
   StreamId stream;
+  bool operator==(const Place&) const = default;
 };
 
 // Groups durations by name, and by place as far as the question asks: the common ground of every
@@ -24,6 +25,7 @@ class Tally {
     StringId name;
     uint32_t first = 0;
     uint32_t second = 0;
+    bool operator==(const Subject&) const = default;
   };
   struct Group {
     Subject subject;
@@ -37,16 +39,13 @@ class Tally {
   Tally(const Scope& scope, GroupBy by);
 
   // Returns the number of the group, counted from 0, for reports that keep more about it.
-  size_t add(const Subject& subject, const Place& place, Nanos duration) {
-    const Place kept{by_.process ? place.process : ProcessId{},
-                     by_.thread ? place.thread : ThreadId{}, by_.device ? place.device : DeviceId{},
-                     by_.stream ? place.stream : StreamId{}};
-    const size_t number =
-        numbers_.get({subject.name.value, subject.first, subject.second, kept.process.value,
-                      kept.thread.value, kept.device.value, kept.stream.value},
-                     [&] { return add_group(subject, kept); });
-    durations_[number].push_back(duration);
-    return number;
+  size_t add(Subject subject, Place place, Nanos duration) {
+    // Neighbouring records mostly belong to one group.
+    if (last_durations_ == nullptr || subject != last_subject_ ||
+        (by_.process && place != last_place_))
+      choose_group(subject, place);
+    last_durations_->push_back(duration);
+    return last_number_;
   }
 
   Place place_of(GpuOpId op) const {
@@ -69,13 +68,17 @@ class Tally {
   void add_place(ResultTable& table, const Place& place) const;
 
  private:
-  size_t add_group(const Subject& subject, const Place& place);
+  void choose_group(Subject subject, Place place);
 
   const Scope& scope_;
   GroupBy by_;
-  KeyMap<Key<7>, size_t> numbers_;
+  tsl::robin_map<Key<7>, size_t, KeyHash> numbers_;
   std::vector<Group> groups_;
   std::vector<Buffer<Nanos>> durations_;
+  Subject last_subject_;
+  Place last_place_;
+  size_t last_number_ = 0;
+  Buffer<Nanos>* last_durations_ = nullptr;
 };
 
 // The entry for a group in a vector that a report keeps beside the tally.

@@ -18,15 +18,17 @@ Cell host_memory(MemoryKind from, MemoryKind to) {
 
 ResultTable transfers_report(const Scope& scope) {
   const GpuOps& ops = scope.trace.gpu_ops;
+  const Copies& copies = scope.trace.copies;
   Tally tally(scope);
   std::vector<Sizes> sizes;
-  scope.gpu_ops().for_each([&](GpuOpId op) {
-    if (ops.kind[op] != OpKind::kMemcpy) return;
-    const Tally::Subject subject{ops.name[op], static_cast<uint32_t>(ops.from_memory[op]),
-                                 static_cast<uint32_t>(ops.to_memory[op])};
+  for (const CopyId copy : copies.ids()) {
+    const GpuOpId op = copies.op[copy];
+    if (ops.kind[op] != OpKind::kMemcpy || !scope.gpu_ops().contains(op)) continue;
+    const Tally::Subject subject{ops.name[op], static_cast<uint32_t>(copies.from_memory[copy]),
+                                 static_cast<uint32_t>(copies.to_memory[copy])};
     entry_for(sizes, tally.add(subject, tally.place_of(op), ops.end[op] - ops.start[op]))
-        .add(ops.bytes[op]);
-  });
+        .add(copies.bytes[copy]);
+  }
 
   ResultTable table = tally.make_table("transfers", "Transfers", "The trace has no copies.");
   table.add_fields({{"name", "Name", Unit::kLabel},

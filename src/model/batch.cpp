@@ -4,6 +4,8 @@
 #include <array>
 #include <numeric>
 
+#include "base/vectorised.h"
+
 namespace kernlane {
 namespace {
 
@@ -11,6 +13,21 @@ std::span<const int64_t> zeros(size_t rows) {
   static std::array<int64_t, kMostBatchRows>
       all_zero{};  // Not const, so it stays out of the binary.
   return std::span(all_zero).first(rows);
+}
+
+// RowTimes::operator[] over all rows, without branches.
+KERNLANE_VECTORISED TimeSpan bounds_of(std::span<const int64_t> starts,
+                                       std::span<const int64_t> ends) {
+  Nanos first = kLatest;
+  Nanos last = 0;
+  for (size_t row = 0; row < starts.size(); ++row) {
+    const Nanos start = starts[row];
+    const Nanos end = ends[row] == 0 ? start : ends[row];
+    const int64_t timed = -(static_cast<int64_t>(start > 0) & static_cast<int64_t>(end >= start));
+    first = std::min(first, (start & timed) | (kLatest & ~timed));
+    last = std::max(last, end & timed);
+  }
+  return last == 0 ? TimeSpan{} : TimeSpan{first, last};
 }
 
 std::vector<ColumnInfo> layout_of(const Batch& batch) {
@@ -110,10 +127,6 @@ std::span<const std::string_view> RowTimes::columns_of(const TableSchema* table)
   return {};
 }
 
-TimeSpan RowTimes::bounds() const {
-  TimeSpan all;
-  for (size_t row = 0; row < starts_.size(); ++row) all.include((*this)[row]);
-  return all;
-}
+TimeSpan RowTimes::bounds() const { return bounds_of(starts_, ends_); }
 
 }  // namespace kernlane

@@ -105,8 +105,11 @@ using Dimensions = std::array<uint32_t, 3>;
   C(StreamId, stream)           /* Needs::streams */ \
   C(ShapeId, shape)             /* Needs::shapes */ \
   C(int64_t, grid_id)           /* Needs::grids; 0 if there is none */ \
-  C(int64_t, parent_grid_id)    /* Needs::grids */ \
-  C(int64_t, bytes)             /* Needs::copies, as are the rest */ \
+  C(int64_t, parent_grid_id)    /* Needs::grids */
+// The operations that move or set memory, in the order of GpuOps.
+#define KERNLANE_COPIES(C) \
+  C(GpuOpId, op)                /* Needs::copies, as are the rest */ \
+  C(int64_t, bytes) \
   C(MemoryKind, from_memory) \
   C(MemoryKind, to_memory) \
   C(DeviceId, from_device)      /* Copies between peers only */ \
@@ -184,6 +187,7 @@ KERNLANE_CORE_TABLE(Devices, DeviceId, KERNLANE_DEVICES);
 KERNLANE_CORE_TABLE(Streams, StreamId, KERNLANE_STREAMS);
 KERNLANE_CORE_TABLE(Shapes, ShapeId, KERNLANE_SHAPES);
 KERNLANE_CORE_TABLE(GpuOps, GpuOpId, KERNLANE_GPU_OPS);
+KERNLANE_CORE_TABLE(Copies, CopyId, KERNLANE_COPIES);
 KERNLANE_CORE_TABLE(ApiCalls, ApiCallId, KERNLANE_API_CALLS);
 KERNLANE_CORE_TABLE(Ranges, RangeId, KERNLANE_RANGES);
 KERNLANE_CORE_TABLE(Arguments, ArgumentId, KERNLANE_ARGUMENTS);

@@ -15,6 +15,7 @@ using DeviceId = Id<struct DeviceTag>;
 using StreamId = Id<struct StreamTag>;
 using ShapeId = Id<struct ShapeTag>;
 using GpuOpId = Id<struct GpuOpTag>;
+using CopyId = Id<struct CopyTag>;
 using ApiCallId = Id<struct ApiCallTag>;
 using RangeId = Id<struct RangeTag>;
 using ArgumentId = Id<struct ArgumentTag>;

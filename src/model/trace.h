@@ -50,6 +50,7 @@ struct Trace {
   Streams streams;
   Shapes shapes;
   GpuOps gpu_ops;
+  Copies copies;
   ApiCalls api_calls;
   Ranges ranges;
   Arguments arguments;

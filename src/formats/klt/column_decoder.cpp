@@ -5,6 +5,7 @@
 #include <new>
 
 #include "base/bytes.h"
+#include "base/vectorised.h"
 #include "formats/klt/column_codec.h"
 
 namespace kernlane::klt {
@@ -12,8 +13,8 @@ namespace {
 
 // With the width a constant, the compiler vectorises this.
 template <size_t Width>
-void join_planes(const uint8_t* __restrict planes, size_t rows, uint64_t bias,
-                 int64_t* __restrict values) {
+KERNLANE_VECTORISED void join_planes(const uint8_t* __restrict planes, size_t rows, uint64_t bias,
+                                     int64_t* __restrict values) {
   using Word = std::conditional_t<(Width <= 4), uint32_t, uint64_t>;
   for (size_t row = 0; row < rows; ++row) {
     Word folded = 0;

@@ -67,6 +67,7 @@ class GpuOpImporter final : public Importer {
     rows_.choose(batch, 1);
     trace_.losses.add(loss::kUntimedGpuOp, rows_.left_out());
 
+    const GpuOpId first = GpuOpId::at(ops.size());
     rows_.copy(ops.start, batch.integers("start"));
     rows_.copy(ops.end, batch.integers("end"));
     rows_.fill(ops.kind, kind);
@@ -89,7 +90,8 @@ class GpuOpImporter final : public Importer {
       rows_.copy(ops.grid_id, batch.integers("gridId"));
       rows_.copy(ops.parent_grid_id, batch.integers("parentGridId"));
     }
-    if (needs_.copies) add_copy_details(batch);
+    if (needs_.copies && (kind == OpKind::kMemcpy || kind == OpKind::kMemset))
+      add_copies(batch, first);
   }
 
  private:
@@ -151,16 +153,18 @@ class GpuOpImporter final : public Importer {
     });
   }
 
-  void add_copy_details(const Batch& batch) {
-    GpuOps& ops = trace_.gpu_ops;
+  void add_copies(const Batch& batch, GpuOpId first) {
+    Copies& copies = trace_.copies;
+    rows_.append(copies.op, [&](size_t /*row*/) { return GpuOpId{first.value++}; });
     const auto bytes =
         batch.integers(batch.schema == &MemDecompress::schema ? "sourceBytes" : "bytes");
-    rows_.append(ops.bytes, [&](size_t row) { return as_size(static_cast<uint64_t>(bytes[row])); });
-    add_memory_kinds(ops.from_memory, batch, "srcKind");
-    add_memory_kinds(ops.to_memory, batch,
+    rows_.append(copies.bytes,
+                 [&](size_t row) { return as_size(static_cast<uint64_t>(bytes[row])); });
+    add_memory_kinds(copies.from_memory, batch, "srcKind");
+    add_memory_kinds(copies.to_memory, batch,
                      batch.schema == &Memset::schema ? "memoryKind" : "dstKind");
-    add_devices(ops.from_device, batch, "srcDeviceId");
-    add_devices(ops.to_device, batch, "dstDeviceId");
+    add_devices(copies.from_device, batch, "srcDeviceId");
+    add_devices(copies.to_device, batch, "dstDeviceId");
   }
 
   void add_memory_kinds(Buffer<MemoryKind>& kinds, const Batch& batch, std::string_view column) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <numeric>
 #include <span>
 
 #include "base/buffer.h"
@@ -15,6 +16,7 @@ class TimedRows {
   void choose(const Batch& batch, Nanos shortest) {
     const auto starts = batch.integers("start");
     const auto ends = batch.integers("end");
+    if (all_timed(starts, ends, shortest)) return choose_all(batch.rows);
     rows_.resize(batch.rows);
     uint32_t* chosen = rows_.data();
     size_t count = 0;
@@ -54,6 +56,8 @@ class TimedRows {
   void translate(Buffer<T>& column, std::span<const int64_t> first, std::span<const int64_t> second,
                  const LookUp& look_up) const {
     if (rows_.empty()) return;
+    if (is_constant(first) && is_constant(second))
+      return fill<T>(column, look_up(first[0], second[0]));
     T* next = column.extend(rows_.size());
     int64_t last_first = first[rows_[0]];
     int64_t last_second = second[rows_[0]];
@@ -75,6 +79,29 @@ class TimedRows {
   }
 
  private:
+  static bool all_timed(std::span<const int64_t> starts, std::span<const int64_t> ends,
+                        Nanos shortest) {
+    // The sign bit of each difference tells of a fault, and this form is vectorised on any
+    // processor.
+    uint64_t faults = 0;
+    for (size_t row = 0; row < starts.size(); ++row) {
+      const auto start = static_cast<uint64_t>(starts[row]);
+      const auto end = static_cast<uint64_t>(ends[row]);
+      faults |= start | (start - 1) | end | (end - start - static_cast<uint64_t>(shortest));
+    }
+    return (faults >> 63) == 0;
+  }
+
+  static bool is_constant(std::span<const int64_t> values) {
+    return std::equal(values.begin() + 1, values.end(), values.begin());
+  }
+
+  void choose_all(size_t count) {
+    rows_.resize(count);
+    std::iota(rows_.begin(), rows_.end(), 0);
+    left_out_ = 0;
+  }
+
   Buffer<uint32_t> rows_;
   size_t left_out_ = 0;
 };
