@@ -11,6 +11,7 @@ include(cmake/Dependencies.cmake)
 
 add_subdirectory(src)
 add_subdirectory(examples)
+add_subdirectory(packaging)
 if(KERNLANE_TESTS)
   enable_testing()
   add_subdirectory(tests)

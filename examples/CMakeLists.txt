@@ -1,0 +1,2 @@
+add_executable(synthetic-profile synthetic_profile.cpp)
+target_link_libraries(synthetic-profile PRIVATE kernlane_formats)

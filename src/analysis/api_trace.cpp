@@ -17,6 +17,7 @@ ResultTable api_trace_report(const Scope& scope) {
                     {"kind", "API", Unit::kText, Priority::kLow},
                     {"name", "Name", Unit::kLabel},
                     process_field(scope),
+                    origin_field(scope),
                     {"thread", "Thread", Unit::kId, Priority::kHigh},
                     {"thread_name", "Thread name", Unit::kText, Priority::kLow},
                     {"correlation", "Corr", Unit::kId, Priority::kMedium},
@@ -26,7 +27,8 @@ ResultTable api_trace_report(const Scope& scope) {
     const ThreadId thread = calls.thread[call];
     set_cells(row, {scope.instant(calls.start[call]), calls.end[call] - calls.start[call],
                     name_of(calls.kind[call]), scope.text(calls.name[call]),
-                    scope.pid(scope.trace.threads.process[thread]), scope.tid(thread),
+                    scope.pid(scope.trace.threads.process[thread]),
+                    scope.origin(scope.trace.threads.process[thread]), scope.tid(thread),
                     scope.text(scope.trace.threads.name[thread]), int64_t{calls.correlation[call]},
                     int64_t{calls.status[call]}});
   });

@@ -77,6 +77,7 @@ ResultTable devices_report(const Scope& scope) {
   table.layout = ResultTable::Layout::kCards;
   table.empty_reason = kNoDevices;
   table.add_fields({process_field(scope),
+                    origin_field(scope),
                     {"device", "GPU", Unit::kId},
                     {"name", "Name"},
                     {"label", "Label"},
@@ -101,7 +102,8 @@ ResultTable devices_report(const Scope& scope) {
     attributes.reserve(gpu.attributes.size());
     for (const Attribute& attribute : gpu.attributes)
       attributes.push_back(fmt::format("{}={}", attribute.name, attribute.value));
-    table.add_cells({scope.pid(trace.devices.process[gpu.id]), scope.ordinal(gpu.id),
+    table.add_cells({scope.pid(trace.devices.process[gpu.id]),
+                     scope.origin(trace.devices.process[gpu.id]), scope.ordinal(gpu.id),
                      scope.text(trace.devices.name[gpu.id]),
                      scope.text(trace.devices.label[gpu.id])});
     add_record_cells(table, gpu.record);
@@ -116,6 +118,7 @@ ResultTable device_attributes_report(const Scope& scope) {
   ResultTable table;
   table.empty_reason = kNoDevices;
   table.add_fields({process_field(scope),
+                    origin_field(scope),
                     {"device", "GPU", Unit::kId},
                     {"name", "Name", Unit::kLabel},
                     {"value", "Value", Unit::kCount}});
@@ -124,7 +127,8 @@ ResultTable device_attributes_report(const Scope& scope) {
          {record_attributes(scope.trace, gpu), gpu.attributes}) {
       for (const Attribute& attribute : attributes) {
         if (!scope.has_name(attribute.name)) continue;
-        table.add_cells({scope.pid(scope.trace.devices.process[gpu.id]), scope.ordinal(gpu.id),
+        table.add_cells({scope.pid(scope.trace.devices.process[gpu.id]),
+                         scope.origin(scope.trace.devices.process[gpu.id]), scope.ordinal(gpu.id),
                          table.keep(attribute.name), attribute.value});
       }
     }
@@ -136,6 +140,7 @@ ResultTable interconnects_report(const Scope& scope) {
   ResultTable table;
   table.empty_reason = "The trace has no NVLink or PCIe records.";
   table.add_fields({process_field(scope),
+                    origin_field(scope),
                     {"kind", "Kind"},
                     {"from", "From"},
                     {"to", "To"},
@@ -152,9 +157,10 @@ ResultTable interconnects_report(const Scope& scope) {
     };
     if (!devices.empty() && std::ranges::none_of(devices, is_an_end)) continue;
     table.add_cells(
-        {scope.pid(link.process), link.kind == Interconnect::Kind::kNvLink ? "NVLink" : "PCIe",
-         table.keep(link.from.name), table.keep(link.to.name), unless_zero(link.generation),
-         unless_zero(link.width), link.bytes_per_second > 0 ? Cell{link.bytes_per_second} : Cell{},
+        {scope.pid(link.process), scope.origin(link.process),
+         link.kind == Interconnect::Kind::kNvLink ? "NVLink" : "PCIe", table.keep(link.from.name),
+         table.keep(link.to.name), unless_zero(link.generation), unless_zero(link.width),
+         link.bytes_per_second > 0 ? Cell{link.bytes_per_second} : Cell{},
          table.keep(link.from.ports), table.keep(link.to.ports), table.keep(link.features)});
   }
   return table;

@@ -49,8 +49,9 @@ ResultTable environment_report(const Scope& scope) {
   table.empty_reason =
       "The trace has no environment samples. nvprof makes them with --system-profiling on.";
   table.add_fields({process_field(scope),
+                    origin_field(scope),
                     {"device", "GPU", Unit::kId},
-                    {"name", "Name", Unit::kLabel},
+                    {"name", "Name"},
                     {"samples", "Samples", Unit::kCount},
                     {"min", "Min", Unit::kNumber},
                     {"avg", "Avg", Unit::kNumber},
@@ -58,9 +59,9 @@ ResultTable environment_report(const Scope& scope) {
                     {"unit", "Unit"}});
   for (const CounterId counter : shown) {
     const Readings& all = readings[counter];
-    table.add_cells({scope.pid(process_of(counter)), scope.ordinal(counters.device[counter]),
-                     scope.text(counters.name[counter]), all.count, all.min,
-                     all.sum / static_cast<double>(all.count), all.max,
+    table.add_cells({scope.pid(process_of(counter)), scope.origin(process_of(counter)),
+                     scope.ordinal(counters.device[counter]), scope.text(counters.name[counter]),
+                     all.count, all.min, all.sum / static_cast<double>(all.count), all.max,
                      scope.text(counters.unit[counter])});
   }
   return table;

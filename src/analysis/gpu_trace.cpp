@@ -15,6 +15,7 @@ enum At : uint8_t {
   kKind,
   kName,
   kProcess,
+  kOrigin,
   kDevice,
   kContext,
   kStream,
@@ -46,6 +47,7 @@ constexpr std::array<Field, kFieldCount> kFields = {{
     {"duration_ns", "Duration", Unit::kNanos},
     {"kind", "Kind", Unit::kText, kDataOnly},
     {"name", "Name", Unit::kSymbol},
+    {},
     {},
     {"device", "GPU", Unit::kId, kVital},
     {"context", "Context", Unit::kId, kDataOnly},
@@ -107,6 +109,7 @@ void fill_op(const Scope& scope, GpuOpId op, std::span<Cell> row) {
   row[kKind] = name_of(ops.kind[op]);
   row[kName] = scope.text(scope.shown_name(op));
   row[kProcess] = scope.pid(trace.devices.process[ops.device[op]]);
+  row[kOrigin] = scope.origin(trace.devices.process[ops.device[op]]);
   row[kDevice] = scope.ordinal(ops.device[op]);
   row[kContext] = int64_t{trace.streams.context[ops.stream[op]]};
   row[kStream] = scope.stream_number(ops.stream[op]);
@@ -136,6 +139,7 @@ void fill_event(const Scope& scope, DeviceEventId event, std::span<Cell> row) {
   row[kDuration] = duration;
   row[kName] = scope.text(events.name[event]);
   row[kProcess] = scope.pid(events.process[event]);
+  row[kOrigin] = scope.origin(events.process[event]);
   row[kDevice] = scope.ordinal(events.device[event]);
   row[kToDevice] = scope.ordinal(events.peer[event]);
   row[kDetail] = scope.text(events.detail[event]);
@@ -172,6 +176,7 @@ ResultTable gpu_trace_report(const Scope& scope) {
   table.empty_reason = "The trace has no GPU activity.";
   table.add_fields(kFields);
   table.fields[kProcess] = process_field(scope);
+  table.fields[kOrigin] = origin_field(scope);
   table.make_rows(order.size(), [&scope, order](size_t index, std::span<Cell> row) {
     const Entry entry = order[index];
     entry.op.valid() ? fill_op(scope, entry.op, row) : fill_event(scope, entry.event, row);

@@ -72,12 +72,14 @@ ResultTable processes_table(const Scope& scope) {
 
 ResultTable devices_table(const Scope& scope) {
   const Devices& devices = scope.trace.devices;
-  ResultTable table =
-      titled("devices", "Devices",
-             {process_field(scope), {"device", "GPU", Unit::kId}, {"name", "Name", Unit::kLabel}});
+  ResultTable table = titled("devices", "Devices",
+                             {process_field(scope),
+                              origin_field(scope),
+                              {"device", "GPU", Unit::kId},
+                              {"name", "Name", Unit::kLabel}});
   for (const DeviceId device : devices.ids()) {
-    table.add_cells({scope.pid(devices.process[device]), scope.ordinal(device),
-                     scope.text(devices.name[device])});
+    table.add_cells({scope.pid(devices.process[device]), scope.origin(devices.process[device]),
+                     scope.ordinal(device), scope.text(devices.name[device])});
   }
   return table;
 }
@@ -90,8 +92,8 @@ ResultTable tables_table(const Trace& trace) {
       if (schema == nullptr || !meta::is_meta(*schema)) counts[name] += rows;
     }
   }
-  ResultTable table = titled("tables", "Tables",
-                             {{"table", "Table", Unit::kLabel}, {"rows", "Rows", Unit::kCount}});
+  ResultTable table =
+      titled("tables", "Tables", {{"table", "Table"}, {"rows", "Rows", Unit::kCount}});
   for (const auto& [name, rows] : counts) table.add_cells({name, rows});
   return table;
 }

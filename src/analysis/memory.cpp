@@ -88,6 +88,7 @@ ResultTable memory_report(const Scope& scope) {
   table.title = "Memory";
   table.empty_reason = kNoAllocations;
   table.add_fields({process_field(scope),
+                    origin_field(scope),
                     {"device", "GPU", Unit::kId},
                     {"kind", "Memory", Unit::kLabel},
                     {"allocations", "Allocations", Unit::kCount},
@@ -100,8 +101,9 @@ ResultTable memory_report(const Scope& scope) {
   for (auto& [key, use] : uses) {
     const auto& [process, device, kind] = key;
     const auto [peak, peak_time] = use.peak();
-    table.add_cells({scope.pid(process), device, name_of(kind), use.allocations, use.frees,
-                     use.total, use.largest, peak, scope.instant(peak_time), use.unfreed});
+    table.add_cells({scope.pid(process), scope.origin(process), device, name_of(kind),
+                     use.allocations, use.frees, use.total, use.largest, peak,
+                     scope.instant(peak_time), use.unfreed});
   }
   return table;
 }
@@ -117,6 +119,7 @@ ResultTable allocations_report(const Scope& scope) {
   table.add_fields({{"start_ns", "Start", Unit::kInstant},
                     {"duration_ns", "Lifetime", Unit::kNanos},
                     process_field(scope),
+                    origin_field(scope),
                     {"device", "GPU", Unit::kId},
                     {"kind", "Memory"},
                     {"bytes", "Size", Unit::kBytes},
@@ -124,11 +127,11 @@ ResultTable allocations_report(const Scope& scope) {
                     {"name", "Name", Unit::kLabel, Priority::kVital}});
   table.make_rows(order.size(), [&scope, &all, order](size_t index, std::span<Cell> cells) {
     const AllocationId row = order[index];
-    set_cells(cells,
-              {scope.instant(all.start[row]),
-               all.end[row] == kNever ? Cell{} : Cell{all.end[row] - all.start[row]},
-               scope.pid(all.process[row]), scope.ordinal(all.device[row]), name_of(all.kind[row]),
-               all.bytes[row], static_cast<int64_t>(all.address[row]), scope.text(all.name[row])});
+    set_cells(cells, {scope.instant(all.start[row]),
+                      all.end[row] == kNever ? Cell{} : Cell{all.end[row] - all.start[row]},
+                      scope.pid(all.process[row]), scope.origin(all.process[row]),
+                      scope.ordinal(all.device[row]), name_of(all.kind[row]), all.bytes[row],
+                      static_cast<int64_t>(all.address[row]), scope.text(all.name[row])});
   });
   return table;
 }

@@ -41,6 +41,7 @@ ResultTable range_trace_report(const Scope& scope) {
                     {"domain", "Domain", Unit::kText, Priority::kHigh},
                     {"name", "Name", Unit::kLabel},
                     process_field(scope),
+                    origin_field(scope),
                     {"thread", "Thread", Unit::kId, Priority::kMedium},
                     {"gpu_ops", "GPU ops", Unit::kCount, Priority::kMedium},
                     {"gpu_ns", "GPU time", Unit::kNanos, Priority::kHigh},
@@ -53,12 +54,13 @@ ResultTable range_trace_report(const Scope& scope) {
     const ThreadId thread = ranges.thread[range];
     const GpuWork work = launched->between(ranges.first_launch[range], ranges.end_launch[range]);
     const auto described = arguments.find(range);
-    set_cells(row,
-              {scope.instant(ranges.start[range]), ranges.end[range] - ranges.start[range],
-               name_of(ranges.kind[range]), scope.trace.strings[ranges.domain[range]],
-               scope.trace.strings[ranges.name[range]],
-               scope.pid(scope.trace.threads.process[thread]), scope.tid(thread), work.operations,
-               work.duration, described == arguments.end() ? Cell{} : Cell{described->second}});
+    set_cells(
+        row,
+        {scope.instant(ranges.start[range]), ranges.end[range] - ranges.start[range],
+         name_of(ranges.kind[range]), scope.trace.strings[ranges.domain[range]],
+         scope.trace.strings[ranges.name[range]], scope.pid(scope.trace.threads.process[thread]),
+         scope.origin(scope.trace.threads.process[thread]), scope.tid(thread), work.operations,
+         work.duration, described == arguments.end() ? Cell{} : Cell{described->second}});
   });
   return table;
 }

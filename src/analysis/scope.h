@@ -89,6 +89,9 @@ class Scope {
   Cell text(StringId id) const { return text_cell(trace.strings[id]); }
   Cell instant(Nanos time) const { return trace.span.empty() ? 0 : time - trace.span.start; }
   Cell pid(ProcessId process) const;
+  Cell origin(ProcessId process) const {
+    return text_cell(trace.sources[trace.processes.source[process].value].name);
+  }
   Cell tid(ThreadId thread) const;
   Cell ordinal(DeviceId device) const;
   Cell stream_number(StreamId stream) const;
@@ -116,10 +119,16 @@ class Scope {
   RowSet<RangeId> ranges_;
 };
 
-// The `process` column, which people see only if there are several.
+// The `process` and `origin` columns, which people see only where they differ between rows.
+// Process ids alone cannot tell ranks apart: they repeat from host to host.
 inline Field process_field(const Scope& scope) {
   const bool several = scope.trace.processes.size() > 1;
-  return {"process", "Process", Unit::kId, several ? Priority::kEssential : Priority::kDataOnly};
+  const Priority priority = scope.trace.sources.size() > 1 ? Priority::kMedium : Priority::kVital;
+  return {"process", "Process", Unit::kId, several ? priority : Priority::kDataOnly};
+}
+inline Field origin_field(const Scope& scope) {
+  return {"origin", "File", Unit::kOrigin,
+          scope.trace.sources.size() > 1 ? Priority::kEssential : Priority::kDataOnly};
 }
 
 }  // namespace kernlane

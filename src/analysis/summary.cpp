@@ -174,16 +174,18 @@ ResultTable devices_table(const Scope& scope, const std::vector<DeviceUse>& uses
     table.rest_remark = describe_unused(scope.trace, std::span(uses).subspan(table.digest_rows));
   }
   table.add_fields({process_field(scope),
+                    origin_field(scope),
                     {"device", "GPU", Unit::kId},
                     {"name", "Name", Unit::kLabel},
                     {"busy_percent", "Busy", Unit::kShare},
                     {"busy_ns", "Busy time", Unit::kNanos},
                     {"span_ns", "Span", Unit::kNanos, Priority::kDataOnly},
-                    {"active_ns", "Active span", Unit::kNanos, Priority::kMedium},
-                    {"active_busy_percent", "Busy in it", Unit::kPercent, Priority::kMedium},
-                    {"operations", "Ops", Unit::kCount, Priority::kHigh}});
+                    {"active_ns", "Active span", Unit::kNanos, Priority::kHigh},
+                    {"active_busy_percent", "Busy in it", Unit::kPercent, Priority::kHigh},
+                    {"operations", "Ops", Unit::kCount, Priority::kMedium}});
   for (const DeviceUse& use : uses) {
-    table.add_cells({scope.pid(devices.process[use.device]), scope.ordinal(use.device),
+    table.add_cells({scope.pid(devices.process[use.device]),
+                     scope.origin(devices.process[use.device]), scope.ordinal(use.device),
                      scope.text(devices.name[use.device]), percent_of(use.busy, use.span), use.busy,
                      use.span, use.active, percent_of(use.busy, use.active), use.operations});
   }

@@ -72,7 +72,7 @@ ResultTable Tally::make_table(std::string key, std::string title, std::string em
   table.key = std::move(key);
   table.title = std::move(title);
   table.empty_reason = std::move(empty_reason);
-  if (by_.process) table.add_fields({process_field(scope_)});
+  if (by_.process) table.add_fields({process_field(scope_), origin_field(scope_)});
   if (by_.thread) table.add_fields({{"thread", "Thread", Unit::kId}});
   if (by_.device) table.add_fields({{"device", "GPU", Unit::kId}});
   if (by_.stream) table.add_fields({{"stream", "Stream", Unit::kId}});
@@ -80,7 +80,7 @@ ResultTable Tally::make_table(std::string key, std::string title, std::string em
 }
 
 void Tally::add_place(ResultTable& table, const Place& place) const {
-  if (by_.process) table.add_cells({scope_.pid(place.process)});
+  if (by_.process) table.add_cells({scope_.pid(place.process), scope_.origin(place.process)});
   if (by_.thread) table.add_cells({scope_.tid(place.thread)});
   if (by_.device) table.add_cells({scope_.ordinal(place.device)});
   if (by_.stream) table.add_cells({scope_.stream_number(place.stream)});

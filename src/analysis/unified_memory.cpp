@@ -118,7 +118,7 @@ ResultTable unified_memory_report(const Scope& scope) {
   table.add_fields({{"name", "Name", Unit::kLabel}});
   add_statistics_fields(table);
   Sizes::add_fields(table);
-  table.add_fields({{"faults", "Faults", Unit::kCount, Priority::kMedium}});
+  table.add_fields({{"faults", "Faults", Unit::kCount, Priority::kHigh}});
   std::vector<Tally::Group> groups = tally.finish();
   // The CPU's rows have no times, and read best after the devices'.
   std::ranges::stable_sort(groups, {}, [](const Tally::Group& group) {

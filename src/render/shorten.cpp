@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <map>
 #include <numeric>
+#include <optional>
 #include <tuple>
 
 #include "base/text.h"
@@ -17,34 +17,18 @@ namespace {
 
 // Less than this of a word is not worth showing.
 constexpr size_t kShortestFragment = 8;
+// More names than this that look alike are only numbered.
+constexpr size_t kMostCompared = 50;
 
 // Built-in types, numbers and the plumbing of common libraries say little about what a kernel does.
 bool is_bland(std::string_view word) {
-  static constexpr auto kBland = std::to_array<std::string_view>({"Array",
-                                                                  "OffsetCalculator",
-                                                                  "TrivialOffsetCalculator",
-                                                                  "LoadWithoutCast",
-                                                                  "StoreWithoutCast",
-                                                                  "array",
-                                                                  "bool",
-                                                                  "char",
-                                                                  "const",
-                                                                  "double",
-                                                                  "false",
-                                                                  "float",
-                                                                  "gpu_kernel_impl",
-                                                                  "gpu_kernel_impl_nocast",
-                                                                  "int",
-                                                                  "long",
-                                                                  "null_type",
-                                                                  "short",
-                                                                  "signed",
-                                                                  "true",
-                                                                  "tuple",
-                                                                  "unsigned",
-                                                                  "void"});
+  static constexpr std::string_view kBland =
+      " bool char const double false float int long short signed true unsigned void array tuple "
+      "Array OffsetCalculator TrivialOffsetCalculator LoadWithoutCast StoreWithoutCast ReduceOp "
+      "func_wrapper_t gpu_kernel_impl gpu_kernel_impl_nocast gpu_kernel_with_scalars null_type "
+      "GpuDevice MakePointer Tensor TensorAssignOp TensorEvaluator TensorMap ";
   return std::isdigit(static_cast<unsigned char>(word[0])) != 0 || word.starts_with("__nv_") ||
-         std::ranges::find(kBland, word) != kBland.end();
+         kBland.find(fmt::format(" {} ", word)) != std::string_view::npos;
 }
 
 class Shortener {
@@ -64,14 +48,14 @@ class Shortener {
     short_names.reserve(names_.size());
     for (size_t index = 0; index < names_.size(); ++index) short_names.push_back(shorten(index));
     for_each_clash(short_names, [&](std::span<const size_t> clash) {
+      if (clash.size() > kMostCompared) return;
       for (const size_t index : clash)
-        short_names[index] = around_difference(index, clash, short_names[index]);
+        short_names[index] = tell_apart(index, clash, short_names[index]);
     });
     for_each_clash(short_names, [&](std::span<const size_t> clash) {
       for (size_t number = 1; const size_t index : clash) {
         const std::string suffix = fmt::format(" #{}", number++);
-        short_names[index] =
-            elide(short_names[index], width_ - std::min(width_, suffix.size()), ellipsis_) + suffix;
+        short_names[index] = with_suffix(short_names[index], suffix);
       }
     });
     return short_names;
@@ -90,6 +74,10 @@ class Shortener {
     }
   }
 
+  std::string with_suffix(std::string_view name, std::string_view suffix) const {
+    return elide(name, width_ - std::min(width_, suffix.size()), ellipsis_).append(suffix);
+  }
+
   std::string shorten(size_t index) const {
     if (symbols_.empty()) return elide(names_[index], width_, ellipsis_);
     const Symbol& symbol = symbols_[index];
@@ -101,43 +89,59 @@ class Shortener {
   }
 
   // "function<Word, Word…>", with the words that fewest other instances of the function have.
-  std::string with_best_words(const Symbol& symbol) const {
+  std::string with_best_words(const Symbol& symbol, std::optional<size_t> required = {}) const {
     std::vector<size_t> ranked(symbol.words.size());
     std::iota(ranked.begin(), ranked.end(), 0);
     std::ranges::sort(ranked, {}, [&](size_t word) {
-      return std::tuple(is_bland(symbol.words[word]),
+      return std::tuple(word != required, is_bland(symbol.words[word]),
                         uses_.at({symbol.function, symbol.words[word]}), word);
     });
     const size_t frame = 2 + display_width(ellipsis_);
+    // A long function name gives up a third of the room, but only to a word that says something.
     const std::string& best = symbol.words[ranked[0]];
-    // A long function name yields up to half the room to the best word.
-    const size_t for_word = std::min(best.size(), width_ / 2);
+    const size_t for_word = required || !is_bland(best) ? std::min(best.size(), width_ / 3) : 0;
     if (width_ < frame + for_word + kShortestFragment)
       return elide(symbol.function, width_, ellipsis_);
-    const std::string function = elide(symbol.function, width_ - frame - for_word, ellipsis_);
+    std::string text = elide(symbol.function, width_ - frame - for_word, ellipsis_) + "<";
 
-    size_t room = width_ - frame - display_width(function);
-    std::map<size_t, std::string_view> chosen = {
-        {ranked[0], std::string_view(best).substr(0, room)}};
-    room -= std::min(room, best.size());
-    for (const size_t word : std::span(ranked).subspan(1)) {
-      if (symbol.words[word].size() + 2 > room) continue;
-      room -= symbol.words[word].size() + 2;
-      chosen[word] = symbol.words[word];
+    constexpr std::string_view kComma = ", ";
+    size_t room = width_ + 1 + kComma.size() - frame - display_width(text);
+    std::map<size_t, std::string> chosen;
+    for (const size_t index : ranked) {
+      const std::string& word = symbol.words[index];
+      const bool may_be_cut = (index == required || !is_bland(word)) &&
+                              chosen.size() <= (required ? 1U : 0U) &&
+                              room >= kShortestFragment + kComma.size();
+      if (word.size() + kComma.size() > room && !may_be_cut) continue;
+      chosen[index] = elide(word, room - kComma.size(), ellipsis_);
+      room -= display_width(chosen[index]) + kComma.size();
     }
-    std::string text = function + "<";
     for (const auto& [position, word] : chosen)
-      text.append(text.ends_with('<') ? "" : ", ").append(word);
+      text.append(text.ends_with('<') ? "" : kComma).append(word);
     return text.append(ellipsis_).append(">");
   }
 
-  // For names that came out alike: the start, and the place where this one first differs from all.
+  std::string tell_apart(size_t index, std::span<const size_t> clash,
+                         const std::string& alike) const {
+    if (fits(names_[index])) return names_[index];
+    if (symbols_.empty() || symbols_[index].words.empty())
+      return around_difference(index, clash, alike);
+    const Symbol& symbol = symbols_[index];
+    const auto sharers = [&](const std::string& word) {
+      return std::ranges::count_if(clash, [&](size_t other) {
+        return std::ranges::find(symbols_[other].words, word) != symbols_[other].words.end();
+      });
+    };
+    const auto rarest = std::ranges::min_element(symbol.words, {}, sharers);
+    if (sharers(*rarest) == std::ssize(clash)) return alike;
+    return with_best_words(symbol, static_cast<size_t>(rarest - symbol.words.begin()));
+  }
+
+  // The start of a name, and the place where this one first differs from all.
   std::string around_difference(size_t index, std::span<const size_t> clash,
                                 const std::string& alike) const {
-    constexpr size_t kMostCompared = 200;
     const std::string_view name = names_[index];
-    if (fits(name)) return std::string(name);
-    if (clash.size() > kMostCompared) return alike;
+
     size_t differs = 0;
     for (const size_t other : clash) {
       if (other == index) continue;

@@ -98,8 +98,9 @@ std::vector<ShownColumn> shown_columns(const ResultTable& table, size_t rows) {
     }
   }
   if (table.layout == ResultTable::Layout::kRows) {
-    const auto after_place = std::ranges::find_if(
-        columns, [](const ShownColumn& column) { return column.field->unit != Unit::kId; });
+    const auto after_place = std::ranges::find_if(columns, [](const ShownColumn& column) {
+      return column.field->unit != Unit::kId && column.field->unit != Unit::kOrigin;
+    });
     std::ranges::stable_sort(after_place, columns.end(), {}, position_of);
   }
   return columns;

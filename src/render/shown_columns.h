@@ -20,7 +20,9 @@ struct ShownColumn {
     return field->unit == Unit::kLabel || field->unit == Unit::kSymbol ||
            field->unit == Unit::kProse;
   }
-  bool is_text() const { return is_name() || field->unit == Unit::kText; }
+  bool is_text() const {
+    return is_name() || field->unit == Unit::kText || field->unit == Unit::kOrigin;
+  }
   // With readable units, and safe for a terminal.
   std::string text(std::span<const Cell> row, bool unicode) const;
 };

@@ -8,7 +8,7 @@ namespace kernlane {
 namespace {
 
 constexpr size_t kNowhere = std::string_view::npos;
-constexpr std::string_view kAnonymous = "(anonymous namespace)";
+constexpr std::string_view kAnonymous = "(anonymous namespace)::";
 
 bool is_word_letter(char letter) {
   return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
@@ -48,18 +48,21 @@ std::string_view without_return_type(std::string_view name) {
   return depth == 0 ? name.substr(start) : name;
 }
 
-// Drops namespaces, casts, and the parameter lists and numbers of lambdas and their parents.
+// Drops namespaces, ABI tags, casts, and the parameter lists and numbers of lambdas and their
+// parents.
 std::string without_qualifiers(std::string_view name) {
   std::string plain;
   for (size_t at = 0; at < name.size();) {
     const std::string_view rest = name.substr(at);
     if (rest.starts_with(kAnonymous)) {
-      at += kAnonymous.size() + 2;
+      at += kAnonymous.size();
     } else if (rest.starts_with("::{") || rest.starts_with("::operator()")) {
       at = rest[2] == '{' ? end_of_group(name, at + 2, '}')
                           : at + std::string_view("::operator").size();
     } else if (rest.starts_with(" const::")) {
       at += std::string_view(" const").size();
+    } else if (rest.starts_with("[abi:")) {
+      at = end_of_group(name, at, ']');
     } else if (rest[0] == '(') {
       at = end_of_group(name, at, ')');
     } else if (rest.starts_with("::") && at > 0 && is_word_letter(name[at - 1])) {

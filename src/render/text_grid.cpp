@@ -51,6 +51,8 @@ TextGrid::TextGrid(const ResultTable& table, size_t rows, const Style& style)
 }
 
 void TextGrid::measure(size_t rows) {
+  // Beside a name, other text is kept short.
+  const size_t widest_text = has_name() ? style_.width / 4 : style_.width / 2;
   std::vector<Cell> cells(table_.fields.size());
   const auto measure_row = [&](size_t row) {
     table_.read_row(row, cells);
@@ -58,7 +60,7 @@ void TextGrid::measure(size_t rows) {
       if (slot.is_bar || slot.column.is_name()) continue;
       const size_t width = display_width(slot.column.text(cells, style_.unicode));
       slot.width =
-          std::max(slot.width, slot.column.is_text() ? std::min(width, style_.width / 4) : width);
+          std::max(slot.width, slot.column.is_text() ? std::min(width, widest_text) : width);
     }
   };
   for (size_t row = 0; row < rows; row += ((rows / kMostMeasuredRows) | 1U)) measure_row(row);
@@ -86,7 +88,9 @@ size_t TextGrid::width_before_name() const {
 }
 
 void TextGrid::fit() {
-  const size_t fair_percent = table_.digest_rows != 0 ? 47 : 32;
+  const bool needs_room =
+      table_.digest_rows != 0 || (has_name() && slots_.back().column.field->unit == Unit::kSymbol);
+  const size_t fair_percent = needs_room ? 42 : 32;
   const size_t natural = has_name() ? slots_.back().width : 0;
   const auto name_room = [&](Priority leaving) {
     // Only the lesser columns make way for a long name.

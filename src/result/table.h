@@ -19,6 +19,7 @@ enum class Unit : uint8_t {
   kLabel,   // The row's name. It goes last and takes the room that is left.
   kSymbol,  // A label that may be a C++ function's name.
   kProse,   // Like a label, but wrapped instead of shortened.
+  kOrigin,  // The file of a process, which tells MPI ranks apart.
   kId,
   kCount,
   kNanos,
