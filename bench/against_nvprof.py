@@ -86,7 +86,9 @@ def grow(shared: Path, name: str, rows: int, folder: Path) -> Path:
         draft.unlink(missing_ok=True)
         original = shared / "corpus/nvprof" / f"{name}.nvvp"
         script = shared / "tools/scale_nvprof.py"
-        subprocess.run([sys.executable, script, original, draft, str(rows)], check=True, stdout=sys.stderr)
+        subprocess.run(
+            [sys.executable, script, original, draft, str(rows)], check=True, stdout=sys.stderr
+        )
         draft.rename(grown)
     grown.read_bytes()  # Into the page cache.
     return grown
@@ -114,7 +116,9 @@ def main() -> int:
     large_klt = convert(kernlane, large, folder)
     cases = [
         Case("Summary, 4 M rows", [nvprof, "-i", large], [kernlane, "summary", large], 10, 20, 3),
-        Case("The same from `.klt`", [nvprof, "-i", large], [kernlane, "summary", large_klt], 30, 20),
+        Case(
+            "The same from `.klt`", [nvprof, "-i", large], [kernlane, "summary", large_klt], 30, 20
+        ),
         Case(
             "GPU trace as CSV, 4 M rows",
             [nvprof, "-i", large, "--print-gpu-trace", "--csv"],
@@ -122,7 +126,13 @@ def main() -> int:
             40,
             1_800_000,
         ),
-        Case("Summary, 1 M rows with NVTX", [nvprof, "-i", nvtx], [kernlane, "summary", nvtx], 100, 20),
+        Case(
+            "Summary, 1 M rows with NVTX",
+            [nvprof, "-i", nvtx],
+            [kernlane, "summary", nvtx],
+            100,
+            20,
+        ),
     ]
 
     print("| Case | nvprof | kernlane | Faster by | Target |\n|---|---|---|---|---|")

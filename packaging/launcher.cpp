@@ -36,7 +36,7 @@ int main(int argc, char** argv) {
   for (int index = 1; index < argc; ++index) arguments.push_back(argv[index]);
   arguments.push_back(nullptr);
   execv(loader.c_str(), arguments.data());
-  std::fprintf(stderr, "kernlane: %s: %s. Keep bin/ and lib/ together, and link to bin/kernlane.\n", loader.c_str(),
-               std::strerror(errno));
+  std::fprintf(stderr, "kernlane: %s: %s. Keep bin/ and lib/ together, and link to bin/kernlane.\n",
+               loader.c_str(), std::strerror(errno));
   return 1;
 }

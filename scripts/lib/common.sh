@@ -4,6 +4,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/kernlane
 
+# shellcheck disable=SC2034 # Read by the scripts that source this file.
 build_packages=(
   g++ cmake ninja-build ccache pkg-config
   libcli11-dev libfmt-dev libiberty-dev libisal-dev libprotozero-dev libre2-dev libsqlite3-dev
@@ -80,5 +81,3 @@ build() {
     log=$(ninja -C "$folder" "$@" 2>&1) || fail "the build failed:"$'\n'"$log"
   fi
 }
-
-install_build_packages() { install_packages "${build_packages[@]}" "$@"; }

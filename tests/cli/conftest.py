@@ -20,7 +20,9 @@ def corpus():
 @pytest.fixture
 def nvprof():
     path = os.environ.get("KERNLANE_NVPROF") or shutil.which("nvprof")
-    require(path and os.path.exists(path), "needs nvprof: install micromamba, or set KERNLANE_NVPROF")
+    require(
+        path and os.path.exists(path), "needs nvprof: install micromamba, or set KERNLANE_NVPROF"
+    )
     return path
 
 

@@ -1,4 +1,4 @@
-"""A .klt reader written from docs/klt-format.md, to hold that page and the program to each other."""
+"""A .klt reader written from docs/klt-format.md, to hold that page to the program."""
 
 import itertools
 import struct
@@ -49,7 +49,9 @@ def wrap(value):
 
 
 def decode_column(entry, stored, rows, before):
-    storage, predictor, width, bias, seed, byte_count, has_nulls = (entry.get(tag, 0) for tag in range(2, 9))
+    storage, predictor, width, bias, seed, byte_count, has_nulls = (
+        entry.get(tag, 0) for tag in range(2, 9)
+    )
     size = width * rows + byte_count + (has_nulls and (rows + 7) // 8)
     plain = zstandard.ZstdDecompressor().decompress(stored, max_output_size=size) if size else b""
     assert len(plain) == size
@@ -76,10 +78,15 @@ def read_blocks(path):
     blocks = []
     offset = 16
     while offset < len(data):
-        sync, head_crc, directory_size, size, crc, source, rows, sequence, start, end = HEADER.unpack_from(data, offset)
+        sync, head_crc, directory_size, size, crc, source, rows, sequence, start, end = (
+            HEADER.unpack_from(data, offset)
+        )
         at = offset + HEADER.size + directory_size
         assert (sync, sequence) == (bytes.fromhex("f54b4c429c3da70e"), len(blocks))
-        assert (head_crc, crc) == (zlib.crc32(data[offset + 12 : at]), zlib.crc32(data[at : at + size]))
+        assert (head_crc, crc) == (
+            zlib.crc32(data[offset + 12 : at]),
+            zlib.crc32(data[at : at + size]),
+        )
         directory = list(protobuf_fields(data[offset + HEADER.size : at]))
         decoded = [{} for _ in range(rows)]
         numbers = None
@@ -88,7 +95,9 @@ def read_blocks(path):
             at += entry.get(9, 0)
             for row, value in zip(decoded, values, strict=True):
                 row[entry[1].decode()] = value
-        blocks.append(Block(offset, at - offset, dict(directory)[1].decode(), source, start, end, decoded))
+        blocks.append(
+            Block(offset, at - offset, dict(directory)[1].decode(), source, start, end, decoded)
+        )
         offset = at
     assert blocks[-1].table == "FileEnd"
     return blocks

@@ -71,7 +71,11 @@ def parse_summary(text):
             part = heading[1]
         elif total := re.fullmatch(r"Total (.*CPU.*): (\d+)", line):
             summary.totals[total[1].lower()] = int(total[2])
-        elif part == "Unified Memory profiling" and line.startswith('"') and not line.startswith('"Device"'):
+        elif (
+            part == "Unified Memory profiling"
+            and line.startswith('"')
+            and not line.startswith('"Device"')
+        ):
             device, *cells, label = next(csv.reader([line]))
             summary.unified[int(re.search(r"\((\d+)\)$", device)[1]), label] = cells
         elif match := re.fullmatch(r'=+ +Thread ".*" \(id = (\d+)\)', line):
@@ -95,8 +99,14 @@ def parse_summary(text):
 
 def parse_trace(text):
     """The rows as dictionaries, and the unit of each column."""
-    lines = [line for line in text.splitlines() if line and not line.startswith(("=", "No ", "This can happen"))]
+    lines = [
+        line
+        for line in text.splitlines()
+        if line and not line.startswith(("=", "No ", "This can happen"))
+    ]
     if not lines:
         return [], {}
     header, units, *rows = csv.reader(lines)
-    return [dict(zip(header, row, strict=True)) for row in rows], dict(zip(header, units, strict=True))
+    return [dict(zip(header, row, strict=True)) for row in rows], dict(
+        zip(header, units, strict=True)
+    )

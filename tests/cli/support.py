@@ -61,7 +61,7 @@ def parse_csv(text):
 
 
 def corpus_profiles():
-    """Each SQLite profile under the name of its expected results; one blank if there is no corpus."""
+    """Each SQLite profile by the name of its expected results; a blank if there is no corpus."""
     folder = CORPUS / "nvprof"
     found = {path.stem: path for path in sorted(folder.glob("v*.nvvp"))}
     found |= {f"synthetic_{path.stem}": path for path in sorted(folder.glob("synthetic/*.nvvp"))}
@@ -111,7 +111,9 @@ class Profile:
         self.timed(table, start, end, name=self.string(name), correlationId=correlation, **columns)
 
     def copy(self, kind, start, end, size, correlation=0, table="MEMCPY", **columns):
-        self.timed(table, start, end, copyKind=kind, bytes=size, correlationId=correlation, **columns)
+        self.timed(
+            table, start, end, copyKind=kind, bytes=size, correlationId=correlation, **columns
+        )
 
     def call(self, cbid, start, end, correlation=0, thread=1, table="RUNTIME", **columns):
         owner = {"processId": self.pid, "threadId": thread}
@@ -149,7 +151,9 @@ class Profile:
         for name, sql in source.execute("SELECT name, sql FROM sqlite_master WHERE type = 'table'"):
             if name != "sqlite_sequence":
                 database.execute(sql)
-        database.execute("INSERT INTO Version VALUES(?)", source.execute("SELECT * FROM Version").fetchone())
+        database.execute(
+            "INSERT INTO Version VALUES(?)", source.execute("SELECT * FROM Version").fetchone()
+        )
         return self.fill(database)
 
     def fill(self, database):

@@ -9,11 +9,24 @@ from nvprof_output import SIZES, Stats, parse_summary, parse_trace, run_nvprof, 
 from support import LAUNCH, PREFIX, corpus_profiles, open_read_only, pick, report
 
 PROFILES = corpus_profiles()
-SECTIONS = {"GPU activities": "gpu", "API calls": "api", "OpenACC (excl)": "openacc", "OpenMP (incl)": "openmp"}
-SHAPE = {f"{part.title()} {axis.upper()}": f"{part}_{axis}" for part in ("grid", "block") for axis in "xyz"}
+SECTIONS = {
+    "GPU activities": "gpu",
+    "API calls": "api",
+    "OpenACC (excl)": "openacc",
+    "OpenMP (incl)": "openmp",
+}
+SHAPE = {
+    f"{part.title()} {axis.upper()}": f"{part}_{axis}"
+    for part in ("grid", "block")
+    for axis in "xyz"
+}
 EXACT = {"Registers Per Thread": "registers", "Context": "context", "Stream": "stream", **SHAPE}
 EXACT |= {"Correlation_ID": "correlation", "ID": "grid_id", "Parent ID": "parent_grid_id"}
-ROUNDED = {"Size": "bytes", "Static SMem": "static_shared_bytes", "Dynamic SMem": "dynamic_shared_bytes"}
+ROUNDED = {
+    "Size": "bytes",
+    "Static SMem": "static_shared_bytes",
+    "Dynamic SMem": "dynamic_shared_bytes",
+}
 
 
 def stats_of(row):
@@ -94,7 +107,9 @@ def check_trace(path, text):
         for heading, column in ROUNDED.items():
             if expected.get(heading):
                 unit = SIZES[units[heading]]
-                assert row[column] == pytest.approx(float(expected[heading]) * unit, abs=unit * 1e-6)
+                assert row[column] == pytest.approx(
+                    float(expected[heading]) * unit, abs=unit * 1e-6
+                )
         if expected.get("System"):
             assert row["detail"] == expected["System"]
         if row["kind"] == "memcpy":
@@ -104,7 +119,10 @@ def check_trace(path, text):
 
 def has_counters(path):
     database = open_read_only(path)
-    return any(database.execute(f"SELECT 1 FROM {PREFIX}{table}").fetchone() for table in ("METRIC", "EVENT"))
+    return any(
+        database.execute(f"SELECT 1 FROM {PREFIX}{table}").fetchone()
+        for table in ("METRIC", "EVENT")
+    )
 
 
 def changed_copy(path, folder, script):
@@ -125,7 +143,14 @@ def test_corpus_profile(name, corpus, request, tmp_path):
         if stored.exists() and not has_counters(path):
             return stored.read_text()
         # With counters in a profile nvprof prints only those, so it gets a copy that has none.
-        tables = ("METRIC", "METRIC_INSTANCE", "EVENT", "EVENT_INSTANCE")
+        tables = (
+            "METRIC",
+            "METRIC_INSTANCE",
+            "EVENT",
+            "EVENT_INSTANCE",
+            "PC_SAMPLING",
+            "PC_SAMPLING_RECORD_INFO",
+        )
         copy = changed_copy(path, tmp_path, "".join(f"DELETE FROM {PREFIX}{t};" for t in tables))
         return run_nvprof(request.getfixturevalue("nvprof"), copy, *options)
 
@@ -141,21 +166,32 @@ def test_api_trace(corpus, nvprof):
     theirs, _ = parse_trace(run_nvprof(nvprof, path, "--print-api-trace"))
     ours = report("api-trace", path)
     origin = ours[0]["start_ns"]
-    assert sorted((row["start_ns"] - origin, row["duration_ns"], row["name"], row["correlation"]) for row in ours) == sorted(
-        (whole(row["Start"]), whole(row["Duration"]), row["Name"].split()[0], int(row["Correlation_ID"])) for row in theirs
+    assert sorted(
+        (row["start_ns"] - origin, row["duration_ns"], row["name"], row["correlation"])
+        for row in ours
+    ) == sorted(
+        (
+            whole(row["Start"]),
+            whole(row["Duration"]),
+            row["Name"].split()[0],
+            int(row["Correlation_ID"]),
+        )
+        for row in theirs
     )
 
 
 def test_names_that_nvprof_merges_stay_apart(corpus, nvprof, tmp_path):
     path = corpus / "nvprof/v12_pytorch_pyprof_v100.nvvp"
     assert len(set(pick(report("ranges", path), "name"))) == 453
-    short = changed_copy(path, tmp_path, "UPDATE StringTable SET value = 'n' || _id_ WHERE _id_ > 0")
+    short = changed_copy(
+        path, tmp_path, "UPDATE StringTable SET value = 'n' || _id_ WHERE _id_ > 0"
+    )
     check_ranges(short, parse_summary(run_nvprof(nvprof, short)))
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_random_profile_with_what_the_corpus_lacks(seed, corpus, nvprof, profile):
-    """Every kind of copy and unified-memory record, calls with two ids, nested ranges, bad times."""
+    """All copy and unified-memory kinds, calls with two ids, nested ranges and bad times."""
     dice = random.Random(seed)
     for device in (0, 1):
         profile.device(device)
@@ -165,13 +201,28 @@ def test_random_profile_with_what_the_corpus_lacks(seed, corpus, nvprof, profile
         device = dice.randrange(2)
         place = {"deviceId": device, "contextId": device + 1, "streamId": dice.randrange(7, 10)}
         # 214 is cudaLaunchKernel too, for the per-thread default stream.
-        profile.call(dice.choice([LAUNCH, 214]), start, start + dice.randrange(50), correlation, dice.choice([1, 2]))
+        profile.call(
+            dice.choice([LAUNCH, 214]),
+            start,
+            start + dice.randrange(50),
+            correlation,
+            dice.choice([1, 2]),
+        )
         times = (start + 60, start + 60 + dice.randrange(-5, 300))
         if dice.random() < 0.6:
-            profile.kernel(f"k{dice.randrange(6)}", *times, correlation, gridId=correlation, **place)
+            profile.kernel(
+                f"k{dice.randrange(6)}", *times, correlation, gridId=correlation, **place
+            )
         else:
             kinds = {"srcKind": dice.randrange(1, 4), "dstKind": dice.randrange(1, 4)}
-            profile.copy(dice.randrange(11), *times, dice.randrange(1, 1 << 20), correlation, **kinds, **place)
+            profile.copy(
+                dice.randrange(11),
+                *times,
+                dice.randrange(1, 1 << 20),
+                correlation,
+                **kinds,
+                **place,
+            )
     for _ in range(60):
         start = dice.randrange(100_000)
         where = (dice.choice([None, "domain"]), dice.choice([1, 2]), dice.choice([1, 2]))
@@ -179,8 +230,19 @@ def test_random_profile_with_what_the_corpus_lacks(seed, corpus, nvprof, profile
     for index in range(100):
         kind, source = dice.randrange(1, 9), dice.randrange(2)
         ends = {"srcId": dice.randrange(1, 4) if kind == 5 else source, "dstId": 1 - source}
-        amounts = {"value": 4096 * dice.randrange(1, 9), "address": 4096 * index, "flags": dice.randrange(2)}
-        profile.timed("UNIFIED_MEMORY_COUNTER", index * 997, index * 997 + dice.randrange(1, 500), counterKind=kind, **ends, **amounts)
+        amounts = {
+            "value": 4096 * dice.randrange(1, 9),
+            "address": 4096 * index,
+            "flags": dice.randrange(2),
+        }
+        profile.timed(
+            "UNIFIED_MEMORY_COUNTER",
+            index * 997,
+            index * 997 + dice.randrange(1, 500),
+            counterKind=kind,
+            **ends,
+            **amounts,
+        )
     path = profile.save_in_layout_of(corpus / "nvprof/v26_small_t4.nvvp")
 
     expected = parse_summary(run_nvprof(nvprof, path))

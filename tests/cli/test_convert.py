@@ -4,7 +4,20 @@ import sqlite3
 
 import pytest
 from klt_spec import read_blocks, read_tables
-from support import EPOCH, LAUNCH, PREFIX, Profile, corpus_profiles, losses, open_read_only, pick, report, report_names, run, summary
+from support import (
+    EPOCH,
+    LAUNCH,
+    PREFIX,
+    Profile,
+    corpus_profiles,
+    losses,
+    open_read_only,
+    pick,
+    report,
+    report_names,
+    run,
+    summary,
+)
 
 PROFILES = corpus_profiles()
 
@@ -18,16 +31,24 @@ def convert(path, folder, *options):
 def rows_in_database(path):
     database = open_read_only(path)
     tables = {}
-    for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
+    for (name,) in database.execute(
+        "SELECT name FROM sqlite_master WHERE type = 'table'"
+    ).fetchall():
         cursor = database.execute(f"SELECT * FROM {name.decode()}")
-        if rows := [dict(zip((column[0] for column in cursor.description), row, strict=True)) for row in cursor]:
+        if rows := [
+            dict(zip((column[0] for column in cursor.description), row, strict=True))
+            for row in cursor
+        ]:
             tables[name.decode().removeprefix(PREFIX)] = rows
     tables.pop("sqlite_sequence", None)
     return tables
 
 
 def rows_in_klt(path):
-    tables = {name.removeprefix("sqlite:").removeprefix(PREFIX): rows for name, rows in read_tables(path).items()}
+    tables = {
+        name.removeprefix("sqlite:").removeprefix(PREFIX): rows
+        for name, rows in read_tables(path).items()
+    }
     del tables["FileEnd"], tables["SourceEnd"]
     tables["Version"] = [{"version": int(row["version"])} for row in tables.pop("Source")]
     return tables
@@ -39,7 +60,9 @@ def test_corpus_profile_keeps_every_value_and_every_report(name, tmp_path):
     converted = convert(PROFILES[name], tmp_path)
     assert rows_in_klt(converted) == rows_in_database(PROFILES[name])
     for each in report_names():
-        original, again = (run("report", each, path, "--format", "csv") for path in (PROFILES[name], converted))
+        original, again = (
+            run("report", each, path, "--format", "csv") for path in (PROFILES[name], converted)
+        )
         assert (again.stdout, again.stderr) == (original.stdout, original.stderr)
 
 
@@ -70,10 +93,14 @@ def test_ranks_merge_into_one_file(tmp_path):
         profile.kernel(f"k{rank}", 10 + rank, 20, 7)
         profile.save()
     converted = convert(folder, tmp_path)
-    assert report("launches", converted, "--by", "process") == report("launches", folder, "--by", "process")
+    assert report("launches", converted, "--by", "process") == report(
+        "launches", folder, "--by", "process"
+    )
     info = json.loads(run("info", converted, folder / "rank0.nvvp", "--format", "json").stdout)
     assert pick(info["files"], "format", "version") == [("klt", "1"), ("nvprof", "12")]
-    assert pick(info["processes"], "process", "origin") == [(100 + n, f"rank{n}.nvvp") for n in (0, 1, 2, 0)]
+    assert pick(info["processes"], "process", "origin") == [
+        (100 + n, f"rank{n}.nvvp") for n in (0, 1, 2, 0)
+    ]
     assert {"table": "RUNTIME", "rows": 4} in info["tables"]
 
 
@@ -99,10 +126,19 @@ def test_a_window_holds_what_overlaps_it(steps, tmp_path, through_klt):
     source = convert(steps, tmp_path).rename(tmp_path / "whole.klt") if through_klt else steps
     window = convert(source, tmp_path, "--from", "3.4us", "--to", "5.2us")
     tables = read_tables(window)
-    assert pick(tables["CONCURRENT_KERNEL"], "correlationId") == pick(tables["METRIC"], "correlationId") == [(4,), (5,), (6,)]
+    assert (
+        pick(tables["CONCURRENT_KERNEL"], "correlationId")
+        == pick(tables["METRIC"], "correlationId")
+        == [(4,), (5,), (6,)]
+    )
     assert pick(tables["MARKER_DATA"], "category") == [(4,), (5,), (6,)]
     assert sorted(row["address"] for row in tables["MEMORY2"]) == [2, 2, 3, 3, 4, 4, 5, 5]
-    assert pick(report("ranges", window), "name") == [("whole run",), ("step 3",), ("step 4",), ("step 5",)]
+    assert pick(report("ranges", window), "name") == [
+        ("whole run",),
+        ("step 3",),
+        ("step 4",),
+        ("step 5",),
+    ]
     assert losses(window) == {}
     assert pick(summary(window)["run"], "span_ns", "gpu_busy_ns") == [(1800, 200 + 500 + 100)]
     for name in ("gpu", "api"):
@@ -113,7 +149,10 @@ def test_a_window_holds_what_overlaps_it(steps, tmp_path, through_klt):
 
 
 def test_a_window_outside_the_trace_writes_nothing(steps, tmp_path):
-    assert "outside" in run("convert", steps, "-o", tmp_path / "none.klt", "--from", "1s", status=1).stderr
+    assert (
+        "outside"
+        in run("convert", steps, "-o", tmp_path / "none.klt", "--from", "1s", status=1).stderr
+    )
     assert list(tmp_path.iterdir()) == [steps]
 
 
@@ -148,7 +187,12 @@ def test_outputs_are_replaced_only_on_request_and_inputs_never(steps, tmp_path):
     run("convert", steps, "-o", converted, "--force")
     whole = converted.read_bytes()
     (tmp_path / "link.klt").symlink_to(converted)
-    assert "never changed" in run("convert", converted, "-o", tmp_path / "link.klt", "--force", "--to", "1us", status=1).stderr
+    assert (
+        "never changed"
+        in run(
+            "convert", converted, "-o", tmp_path / "link.klt", "--force", "--to", "1us", status=1
+        ).stderr
+    )
     run("convert", tmp_path / "missing", "-o", converted, "--force", status=1)
     assert converted.read_bytes() == whole
     assert sorted(path.name for path in tmp_path.iterdir()) == ["link.klt", "out.klt", "run.nvvp"]

@@ -39,12 +39,16 @@ def test_gpu_work(path, options, correlations):
 
 def test_calls_follow_the_work_that_they_launched(path):
     assert pick(report("api", path, "--device", "1"), "name", "calls") == [("cudaLaunchKernel", 2)]
-    assert pick(report("api", path, "--range", "inner"), "name", "calls") == [("cudaLaunchKernel", 2)]
+    assert pick(report("api", path, "--range", "inner"), "name", "calls") == [
+        ("cudaLaunchKernel", 2)
+    ]
 
 
 def test_a_chosen_range_keeps_the_work_that_ran_later(path):
     assert pick(report("ranges", path, "--to", "50ns"), "name", "gpu_ns") == [("outer", 100)]
-    assert pick(report("ranges", path, "--name", "inner", "--stream", "8"), "name", "gpu_ns") == [("inner", 20)]
+    assert pick(report("ranges", path, "--name", "inner", "--stream", "8"), "name", "gpu_ns") == [
+        ("inner", 20)
+    ]
     assert pick(report("ranges", path, "--range", "inner"), "name") == [("inner",)]
 
 
@@ -55,7 +59,12 @@ def test_each_device_has_its_own_percentages(path):
         (1, "sub()", 57.142857),
         (1, "add()", 42.857143),
     ]
-    assert pick(report("gpu", path, "--by", "stream"), "stream", "total_ns") == [(7, 10), (8, 20), (9, 40), (9, 30)]
+    assert pick(report("gpu", path, "--by", "stream"), "stream", "total_ns") == [
+        (7, 10),
+        (8, 20),
+        (9, 40),
+        (9, 30),
+    ]
 
 
 def test_top_keeps_the_percentages_of_the_whole(path):

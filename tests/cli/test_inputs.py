@@ -30,7 +30,9 @@ def kernel_count(*arguments):
 def refusal(path):
     result = run("summary", path, status=1)
     assert result.stdout == ""
-    assert re.fullmatch(rf"kernlane: {re.escape(str(path))}: [^\n]+\. [A-Z][^\n]+\.\n", result.stderr)
+    assert re.fullmatch(
+        rf"kernlane: {re.escape(str(path))}: [^\n]+\. [A-Z][^\n]+\.\n", result.stderr
+    )
     return result.stderr
 
 
@@ -114,10 +116,15 @@ def test_extreme_values_in_every_column(corpus, profile, seed):
     layout = sqlite3.connect(f"file:{template}?immutable=1", uri=True)
     dice = random.Random(seed)
     values = [0, 0, 1, 1, 2, 3, 4, 5, 7, 8, -1, 2**31, 2**62, 2**63 - 1, -(2**63)]
-    for (table,) in layout.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND name LIKE 'CUPTI%'").fetchall():
+    for (table,) in layout.execute(
+        "SELECT name FROM sqlite_master WHERE type = 'table' AND name LIKE 'CUPTI%'"
+    ).fetchall():
         columns = layout.execute(f"PRAGMA table_info({table})").fetchall()[1:]
         for _ in range(60):
-            row = {c[1]: dice.randbytes(dice.randrange(24)) if c[2] == "BLOB" else dice.choice(values) for c in columns}
+            row = {
+                c[1]: dice.randbytes(dice.randrange(24)) if c[2] == "BLOB" else dice.choice(values)
+                for c in columns
+            }
             profile.add(table.removeprefix(PREFIX), **row)
     path = profile.save_in_layout_of(template)
     for command in [["summary"], ["info"], *(["report", name] for name in report_names())]:
@@ -147,7 +154,8 @@ def test_any_table_may_be_missing(path):
 def test_columns_are_found_by_name_in_any_order_and_case(path):
     execute(
         path,
-        f"""CREATE TABLE other AS SELECT 5 AS extra, name AS NAME, "end", start + 0.0 AS Start FROM {KERNELS};
+        f"""CREATE TABLE other AS
+        SELECT 5 AS extra, name AS NAME, "end", start + 0.0 AS Start FROM {KERNELS};
         DROP TABLE {KERNELS}; ALTER TABLE other RENAME TO {KERNELS.lower()};
         UPDATE {KERNELS} SET Start = "end" - 10;""",
     )
@@ -155,7 +163,11 @@ def test_columns_are_found_by_name_in_any_order_and_case(path):
 
 
 def test_missing_columns_and_wrong_types_are_losses(path):
-    execute(path, f"ALTER TABLE {PREFIX}RUNTIME DROP COLUMN cbid; UPDATE {KERNELS} SET name = '1' WHERE _id_ < 4")
+    execute(
+        path,
+        f"ALTER TABLE {PREFIX}RUNTIME DROP COLUMN cbid;"
+        f"UPDATE {KERNELS} SET name = '1' WHERE _id_ < 4",
+    )
     assert losses(path) == {"missing_columns": 1, "repaired_values": 3}
     assert kernel_count(path) == 2000
 
@@ -179,7 +191,9 @@ def test_odd_file_names_gzip_and_pipes(path, tmp_path):
 
     scratch = tmp_path / "scratch"
     scratch.mkdir()
-    piped = run("report", "gpu", "/dev/stdin", input=packed.read_bytes(), env={"TMPDIR": str(scratch)})
+    piped = run(
+        "report", "gpu", "/dev/stdin", input=packed.read_bytes(), env={"TMPDIR": str(scratch)}
+    )
     assert "2,000" in piped.stdout
     assert not list(scratch.iterdir())
     packed.write_bytes(gzip.compress(whole)[:3000])
@@ -187,7 +201,7 @@ def test_odd_file_names_gzip_and_pipes(path, tmp_path):
 
 
 def leave_as_if_killed(path, folder, script):
-    """Copies a database and its side files while a connection is still in the middle of its work."""
+    """Copies a database and its side files while a connection is in the middle of its work."""
     database = sqlite3.connect(path, isolation_level=None)
     database.executescript(script)
     folder.mkdir()
@@ -207,10 +221,17 @@ DOUBLE = f'INSERT INTO {KERNELS}(start, "end", name) SELECT start, "end", name F
         ("PRAGMA journal_mode = WAL;", None, 2000, {}),
         (f"PRAGMA journal_mode = WAL; {DOUBLE}", "-wal", 4000, {}),
         (f"PRAGMA journal_mode = PERSIST; {DOUBLE}", "-journal", 4000, {}),
-        (f"PRAGMA cache_size = 1; BEGIN; {DOUBLE * 3}", "-journal", 2000, {"unfinished_transactions": 1}),
+        (
+            f"PRAGMA cache_size = 1; BEGIN; {DOUBLE * 3}",
+            "-journal",
+            2000,
+            {"unfinished_transactions": 1},
+        ),
     ],
 )
-def test_read_only_and_unfinished_databases_are_left_alone(path, tmp_path, script, side_file, kernels, lost):
+def test_read_only_and_unfinished_databases_are_left_alone(
+    path, tmp_path, script, side_file, kernels, lost
+):
     folder = tmp_path / "left"
     left = leave_as_if_killed(path, folder, script)
     assert side_file is None or os.path.getsize(f"{left}{side_file}") > 0
@@ -239,7 +260,14 @@ def test_more_ranks_than_file_descriptors(tmp_path):
         profile = Profile(tmp_path / f"rank{rank}", pid=rank)
         profile.kernel("k", rank, rank + 1)
         profile.save()
-    result = run("report", "gpu", tmp_path, "--format", "json", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32)))
+    result = run(
+        "report",
+        "gpu",
+        tmp_path,
+        "--format",
+        "json",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32)),
+    )
     assert pick(json.loads(result.stdout), "calls") == [(100,)]
 
 

@@ -14,7 +14,18 @@ import termios
 import time
 
 import pytest
-from support import BIN, KERNLANE, LAUNCH, ROOT, corpus_profiles, parse_csv, pick, report, report_names, run
+from support import (
+    BIN,
+    KERNLANE,
+    LAUNCH,
+    ROOT,
+    corpus_profiles,
+    parse_csv,
+    pick,
+    report,
+    report_names,
+    run,
+)
 
 PROFILES = corpus_profiles()
 ODD_NAMES = ['a,"b"\r\nc', "=cmd()", "+1", "-1", "@x", "\x1b[2J", "核 |*x*|<b>", b"bad\xff\x00"]
@@ -31,7 +42,9 @@ def odd(profile):
 def long(profile):
     for number in range(1, 30_001):
         profile.call(LAUNCH, number * 977, number * 977 + number % 89, number)
-        profile.kernel(f"k{number % 7}", number * 1000, number * 1000 + number * number % 991 + 1, number)
+        profile.kernel(
+            f"k{number % 7}", number * 1000, number * 1000 + number * number % 991 + 1, number
+        )
     return profile.save()
 
 
@@ -42,8 +55,18 @@ def test_json_keeps_names_whole(odd):
 def test_csv_is_quoted_and_safe_for_spreadsheets(odd):
     text = run("report", "gpu", odd, "--format", "csv").stdout
     header, *rows = parse_csv(text)
-    assert ",".join(header).startswith("kind,name,calls,total_ns,percent,avg_ns,median_ns,min_ns,max_ns,stddev_ns")
-    assert [row[1] for row in rows] == [ODD_NAMES[0], "'=cmd()", "'+1", "'-1", "'@x", *ODD_NAMES[5:7], "bad\ufffd\ufffd"]
+    assert ",".join(header).startswith(
+        "kind,name,calls,total_ns,percent,avg_ns,median_ns,min_ns,max_ns,stddev_ns"
+    )
+    assert [row[1] for row in rows] == [
+        ODD_NAMES[0],
+        "'=cmd()",
+        "'+1",
+        "'-1",
+        "'@x",
+        *ODD_NAMES[5:7],
+        "bad\ufffd\ufffd",
+    ]
     assert rows[0][2:4] + rows[0][5:10] == ["1", "100", "100.0", "100.0", "100", "100", "0.0"]
     assert text.endswith("\r\n")
 
@@ -53,7 +76,11 @@ def test_text_and_markdown_escape_names(odd):
     assert not re.search("[\x00-\x09\x0b-\x1f]", text)
     assert r"\x1b[2J" in text
     assert r"bad\xff\x00" in text
-    lines = [line for line in run("report", "gpu", odd, "--format", "markdown").stdout.splitlines() if line.startswith("|")]
+    lines = [
+        line
+        for line in run("report", "gpu", odd, "--format", "markdown").stdout.splitlines()
+        if line.startswith("|")
+    ]
     assert len(lines) == 2 + len(ODD_NAMES)
     assert len({len(re.findall(r"(?<!\\)\|", line)) for line in lines}) == 1
     assert r"\<b\>" in lines[-2]
@@ -69,10 +96,16 @@ def test_summary_as_csv_is_one_table_with_every_row(profile):
 
 
 def test_long_template_names_fit_and_can_be_told_apart(profile):
-    padding = ", ".join(f"lib::detail::Plumbing{index}<float, unsigned long>" for index in range(12))
+    padding = ", ".join(
+        f"lib::detail::Plumbing{index}<float, unsigned long>" for index in range(12)
+    )
     operations = ["AddFunctor", "MulFunctor", "SigmoidFunctor"]
     for operation in operations:
-        profile.kernel(f"void lib::native::elementwise_kernel<{padding}, lib::{operation}<float> >(int, float*)", 0, 10)
+        profile.kernel(
+            f"void lib::elementwise_kernel<{padding}, lib::{operation}<float> >(int, float*)",
+            0,
+            10,
+        )
     profile.command("python train.py " + "--flag " * 200)
     text = run("summary", profile.save()).stdout
     assert min(len(name) for (name,) in pick(report("gpu", profile.path), "name")) > 500
@@ -91,7 +124,9 @@ def test_corpus_tables_fit_the_terminal(name):
         assert max(map(len, lines)) <= width
         assert len(lines) <= 70
     for command in [["info"], *(["report", each, "--top", "200"] for each in report_names())]:
-        assert max(map(len, run(*command, PROFILES[name], "--width", "80").stdout.splitlines())) <= 80, command
+        assert (
+            max(map(len, run(*command, PROFILES[name], "--width", "80").stdout.splitlines())) <= 80
+        ), command
 
 
 def on_terminal(path, **env):
@@ -116,7 +151,11 @@ def test_colour_only_on_a_terminal(profile):
 
 
 def test_threads_change_nothing(long, tmp_path):
-    for command in (["summary"], ["report", "gpu-trace"], ["report", "api-trace", "--format", "json"]):
+    for command in (
+        ["summary"],
+        ["report", "gpu-trace"],
+        ["report", "api-trace", "--format", "json"],
+    ):
         assert len({run(*command, long, "--threads", threads).stdout for threads in (1, 2, 7)}) == 1
     for threads in (1, 7):
         run("convert", long, "-o", tmp_path / f"{threads}.klt", "--threads", threads)
@@ -132,7 +171,9 @@ def test_a_full_disk_leaves_nothing_half_written(long, tmp_path):
     folder.mkdir()
     for command in (["convert"], ["report", "gpu-trace"]):
         result = run(*command, long, "-o", folder / "x.klt", status=1, preexec_fn=little_room)
-        assert re.fullmatch(r"kernlane: .*x.klt: cannot write: .*Free some space.*\n", result.stderr)
+        assert re.fullmatch(
+            r"kernlane: .*x.klt: cannot write: .*Free some space.*\n", result.stderr
+        )
         assert not list(folder.iterdir())
     (folder / "log").write_text("before\n")
     with open(folder / "log", "a") as log:
@@ -143,7 +184,9 @@ def test_a_full_disk_leaves_nothing_half_written(long, tmp_path):
 
 
 def test_a_closed_pipe_ends_quietly(long):
-    with subprocess.Popen([KERNLANE, "report", "gpu-trace", long], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        [KERNLANE, "report", "gpu-trace", long], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
         assert b"Start" in process.stdout.readline()
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 0)
@@ -176,4 +219,8 @@ def test_the_reference_names_every_report_column_and_option(profile):
         assert set(columns) - shared - set(re.findall(r"`(\w+)`", section)) == set(), name
     commands = (ROOT / "docs/commands.md").read_text()
     for command in ("summary", "report", "info", "convert"):
-        assert [flag for flag in re.findall(r"--[a-z-]+", run(command, "--help").stdout) if flag not in commands] == []
+        assert [
+            flag
+            for flag in re.findall(r"--[a-z-]+", run(command, "--help").stdout)
+            if flag not in commands
+        ] == []

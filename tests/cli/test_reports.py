@@ -5,7 +5,21 @@ import statistics
 import struct
 
 import pytest
-from support import EPOCH, GRAPH_LAUNCH, LAUNCH, MALLOC, MEMCPY, PID, Profile, losses, object_id, pick, report, run, summary
+from support import (
+    EPOCH,
+    GRAPH_LAUNCH,
+    LAUNCH,
+    MALLOC,
+    MEMCPY,
+    PID,
+    Profile,
+    losses,
+    object_id,
+    pick,
+    report,
+    run,
+    summary,
+)
 
 
 def test_statistics(profile):
@@ -35,7 +49,9 @@ def test_overlapping_kernels_are_busy_once(profile):
     profile.kernel("a", 0, 10, streamId=7)
     profile.kernel("b", 8, 15, streamId=7)
     profile.call(MALLOC, 20, 30)
-    assert pick(summary(profile.save())["run"], "span_ns", "gpu_busy_ns", "gpu_busy_percent") == [(30, 15, 50)]
+    assert pick(summary(profile.save())["run"], "span_ns", "gpu_busy_ns", "gpu_busy_percent") == [
+        (30, 15, 50)
+    ]
     assert pick(report("gpu-trace", profile.path), "start_ns", "duration_ns") == [(0, 10), (8, 7)]
 
 
@@ -51,8 +67,12 @@ def test_busy_time_equals_a_count_of_nanoseconds(profile, seed):
     for start, duration, device in kernels:
         profile.kernel("k", start, start + duration, deviceId=device)
         busy[device] |= set(range(start, start + duration)) & set(window)
-    devices = summary(profile.save(), "--from", f"{window.start}ns", "--to", f"{window.stop}ns")["devices"]
-    assert pick(devices, "busy_ns", "active_ns", "span_ns") == [(len(b), max(b) + 1 - min(b), len(window)) for b in busy]
+    devices = summary(profile.save(), "--from", f"{window.start}ns", "--to", f"{window.stop}ns")[
+        "devices"
+    ]
+    assert pick(devices, "busy_ns", "active_ns", "span_ns") == [
+        (len(b), max(b) + 1 - min(b), len(window)) for b in busy
+    ]
 
 
 def test_untimed_records_change_no_number(profile):
@@ -75,7 +95,9 @@ def test_ranges(profile):
     profile.range("handed over", 200, 300, "io", end_thread=2)
     profile.range("never ended", 400, None)
     profile.range("never begun", None, 500)
-    for correlation, (start, thread) in enumerate([(20, 1), (100, 1), (101, 1), (30, 2), (250, 1)], 1):
+    for correlation, (start, thread) in enumerate(
+        [(20, 1), (100, 1), (101, 1), (30, 2), (250, 1)], 1
+    ):
         profile.call(LAUNCH, start, start + 1, correlation, thread)
         profile.kernel("k", 1000, 1000 + 2**correlation, correlation)
     rows = report("ranges", profile.save())
@@ -88,7 +110,15 @@ def test_ranges(profile):
 
 def test_marks_and_their_arguments(profile):
     profile.range("step", 0, 100)
-    profile.add("MARKER_DATA", id=1, flags=2, color=-0xFF0100, category=3, payloadKind=4, payload=struct.pack("<q", -9))
+    profile.add(
+        "MARKER_DATA",
+        id=1,
+        flags=2,
+        color=-0xFF0100,
+        category=3,
+        payloadKind=4,
+        payload=struct.pack("<q", -9),
+    )
     profile.markers += 1
     profile.marker(1, 40, "tick")
     assert pick(report("range-trace", profile.save()), "start_ns", "kind", "name", "arguments") == [
@@ -114,7 +144,9 @@ def test_launches(profile):
         profile.kernel("node", start, start + 9, 4_000_000_000 - 2**32)
     profile.kernel("orphan", 400, 401, 9)
     rows = report("launches", profile.save())
-    assert pick(rows, "name", "api", "calls", "call_total_ns", "queue_total_ns", "run_total_ns", "skewed") == [
+    assert pick(
+        rows, "name", "api", "calls", "call_total_ns", "queue_total_ns", "run_total_ns", "skewed"
+    ) == [
         ("queued", "cudaLaunchKernel", 1, 10, 40, 1000, 0),
         ("node", "cudaGraphLaunch", 3, 30, 10 + 20 + 30, 27, 0),
         ("skewed", "cudaLaunchKernel", 1, 10, 0, 6, 1),
@@ -131,7 +163,10 @@ def test_processes_keep_their_own_correlation_ids(tmp_path):
         profile.kernel("k", 10 + queue, 100, 7)
         profile.save()
     (tmp_path / "job.log").write_text("not a trace")
-    assert pick(report("launches", tmp_path, "--by", "process"), "origin", "queue_total_ns") == [("rank2.nvvp", 5), ("rank10.nvvp", 70)]
+    assert pick(report("launches", tmp_path, "--by", "process"), "origin", "queue_total_ns") == [
+        ("rank2.nvvp", 5),
+        ("rank10.nvvp", 70),
+    ]
     assert pick(report("ranges", tmp_path), "name", "gpu_ns") == [("on 10", 20), ("on 2", 85)]
     assert pick(report("gpu", tmp_path), "calls", "total_ns") == [(2, 105)]
     assert pick(report("gpu", tmp_path, "--process", "rank10.nvvp"), "total_ns") == [(20,)]
@@ -142,27 +177,62 @@ def test_transfers(profile):
     profile.copy(1, 0, 3000, 8000, srcKind=1, dstKind=3)
     profile.copy(1, 0, 500, 6000, srcKind=2, dstKind=3)
     profile.copy(10, 0, 100, 5, table="MEMCPY2", srcKind=3, dstKind=3, srcDeviceId=0, dstDeviceId=1)
-    assert pick(report("transfers", profile.save()), "name", "host_memory", "total_bytes", "max_bytes", "bytes_per_second") == [
+    assert pick(
+        report("transfers", profile.save()),
+        "name",
+        "host_memory",
+        "total_bytes",
+        "max_bytes",
+        "bytes_per_second",
+    ) == [
         ("[CUDA memcpy HtoD]", "pageable", 12000, 8000, 3e9),
         ("[CUDA memcpy HtoD]", "pinned", 6000, 6000, 12e9),
         ("[CUDA memcpy PtoP]", None, 5, 5, 5e7),
     ]
-    assert pick(report("gpu-trace", profile.path, "--name", "PtoP"), "source_device", "destination_device") == [(0, 1)]
+    assert pick(
+        report("gpu-trace", profile.path, "--name", "PtoP"), "source_device", "destination_device"
+    ) == [(0, 1)]
 
 
 @pytest.mark.parametrize("tables", [["MEMORY"], ["MEMORY2"], ["MEMORY", "MEMORY2"]])
 def test_memory_peak(profile, tables):
     # The second buffer takes the first one's address at the instant that is freed.
-    for start, end, address, size in [(0, 10, 1, 100), (10, 30, 1, 150), (20, None, 2, 40), (40, 50, 3, 140)]:
+    for start, end, address, size in [
+        (0, 10, 1, 100),
+        (10, 30, 1, 150),
+        (20, None, 2, 40),
+        (40, 50, 3, 140),
+    ]:
         common = {"memoryKind": 3, "address": address, "bytes": size}
         if "MEMORY" in tables:
-            profile.add("MEMORY", start=EPOCH + start, end=EPOCH + end if end else 0, name=0, **common)
+            profile.add(
+                "MEMORY", start=EPOCH + start, end=EPOCH + end if end else 0, name=0, **common
+            )
         for operation, time in [(1, start), (2, end)] if "MEMORY2" in tables else []:
             if time is not None:
-                profile.add("MEMORY2", memoryOperationType=operation, timestamp=EPOCH + time, name=0, **common)
-    columns = ("kind", "allocations", "frees", "total_bytes", "peak_bytes", "peak_at_ns", "unfreed_bytes")
+                profile.add(
+                    "MEMORY2",
+                    memoryOperationType=operation,
+                    timestamp=EPOCH + time,
+                    name=0,
+                    **common,
+                )
+    columns = (
+        "kind",
+        "allocations",
+        "frees",
+        "total_bytes",
+        "peak_bytes",
+        "peak_at_ns",
+        "unfreed_bytes",
+    )
     assert pick(report("memory", profile.save()), *columns) == [("device", 4, 3, 430, 190, 20, 40)]
-    assert pick(report("allocations", profile.path), "bytes", "duration_ns") == [(100, 10), (150, 20), (40, None), (140, 10)]
+    assert pick(report("allocations", profile.path), "bytes", "duration_ns") == [
+        (100, 10),
+        (150, 20),
+        (40, None),
+        (140, 10),
+    ]
     assert pick(report("memory", profile.path, "--from", "35ns"), "peak_bytes") == [(180,)]
 
 
@@ -177,7 +247,9 @@ def test_device_launched_kernels_graphs_and_preemptions(profile):
         ("graph", "[CUDA graph 8]", 0),
         ("kernel", "child", 1),
     ]
-    assert pick(report("gpu-trace", profile.path), "name", "device", "grid_id", "parent_grid_id") == [
+    assert pick(
+        report("gpu-trace", profile.path), "name", "device", "grid_id", "parent_grid_id"
+    ) == [
         ("parent", 1, 3, None),
         ("child", 1, -2, 3),
         ("[Preemption save]", 1, 3, None),
@@ -198,10 +270,17 @@ def test_openacc_time_is_exclusive(profile):
 
 def test_environment_overhead_and_synchronisation(profile):
     for time, degrees in enumerate([50, 61]):
-        profile.add("ENVIRONMENT", timestamp=EPOCH + time, environmentKind=2, data=struct.pack("<5I", degrees, 0, 0, 0, 0))
+        profile.add(
+            "ENVIRONMENT",
+            timestamp=EPOCH + time,
+            environmentKind=2,
+            data=struct.pack("<5I", degrees, 0, 0, 0, 0),
+        )
     profile.timed("OVERHEAD", 0, 7, overheadKind=1 << 16, objectKind=1, objectId=object_id(PID))
     profile.timed("SYNCHRONIZATION", 0, 9, type=4, streamId=-1)
-    assert pick(report("environment", profile.save()), "name", "min", "avg", "max") == [("Temperature", 50, 55.5, 61)]
+    assert pick(report("environment", profile.save()), "name", "min", "avg", "max") == [
+        ("Temperature", 50, 55.5, 61)
+    ]
     assert pick(report("overhead", profile.path), "name", "total_ns") == [("CUPTI buffer flush", 7)]
     assert pick(report("syncs", profile.path), "name", "total_ns") == [("Context sync", 9)]
 
@@ -209,13 +288,50 @@ def test_environment_overhead_and_synchronisation(profile):
 def test_devices_and_their_links(profile):
     uuids = [bytes(range(16)), bytes(range(1, 17))]
     for ordinal, uuid in enumerate(uuids):
-        profile.device(ordinal, uuid=uuid, computeCapabilityMajor=7, computeCapabilityMinor=5, globalMemoryBandwidth=900)
-    profile.add("DEVICE_ATTRIBUTE", flags=1, deviceId=1, attribute=struct.pack("<I", 39), value=struct.pack("<II", 2048, 77))
-    ends = {"typeDev0": 1, "typeDev1": 1, "idDev0": uuids[0], "idDev1": uuids[1], "portDev0": b"\2\3\xff", "portDev1": b"\0\1\xff"}
-    profile.add("NVLINK", nvlinkVersion=2, physicalNvLinkCount=2, bandwidth=100_000_000, flag=2, **ends)
-    profile.add("PCIE", type=0, id=struct.pack("<I", 1), pcieGeneration=3, linkRate=8000, linkWidth=16, upstreamBus=0x82)
+        profile.device(
+            ordinal,
+            uuid=uuid,
+            computeCapabilityMajor=7,
+            computeCapabilityMinor=5,
+            globalMemoryBandwidth=900,
+        )
+    profile.add(
+        "DEVICE_ATTRIBUTE",
+        flags=1,
+        deviceId=1,
+        attribute=struct.pack("<I", 39),
+        value=struct.pack("<II", 2048, 77),
+    )
+    ends = {
+        "typeDev0": 1,
+        "typeDev1": 1,
+        "idDev0": uuids[0],
+        "idDev1": uuids[1],
+        "portDev0": b"\2\3\xff",
+        "portDev1": b"\0\1\xff",
+    }
+    profile.add(
+        "NVLINK", nvlinkVersion=2, physicalNvLinkCount=2, bandwidth=100_000_000, flag=2, **ends
+    )
+    profile.add(
+        "PCIE",
+        type=0,
+        id=struct.pack("<I", 1),
+        pcieGeneration=3,
+        linkRate=8000,
+        linkWidth=16,
+        upstreamBus=0x82,
+    )
     second = report("devices", profile.save(), "--device", "1")
-    assert pick(second, "compute_capability", "memory_bytes_per_second", "uuid", "nvlink", "pcie", "attributes") == [
+    assert pick(
+        second,
+        "compute_capability",
+        "memory_bytes_per_second",
+        "uuid",
+        "nvlink",
+        "pcie",
+        "attributes",
+    ) == [
         (
             "7.5",
             900_000,
@@ -225,16 +341,26 @@ def test_devices_and_their_links(profile):
             "max_threads_per_multiprocessor=2048",
         )
     ]
-    assert pick(report("interconnects", profile.path, "--device", "0"), "from", "to", "from_ports", "features") == [
-        ("GPU 0", "GPU 1", "2 3", "peer access")
-    ]
-    assert pick(report("device-attributes", profile.path, "--name", "Major"), "device", "value") == [(0, 7), (1, 7)]
+    assert pick(
+        report("interconnects", profile.path, "--device", "0"),
+        "from",
+        "to",
+        "from_ports",
+        "features",
+    ) == [("GPU 0", "GPU 1", "2 3", "peer access")]
+    assert pick(
+        report("device-attributes", profile.path, "--name", "Major"), "device", "value"
+    ) == [(0, 7), (1, 7)]
 
 
 def test_names_given_by_the_program(profile):
     profile.kernel("k", 0, 1, contextId=1, streamId=7)
     profile.call(MEMCPY, 0, 1, thread=-2, returnValue=11)
     profile.add("NAME", objectKind=5, objectId=object_id(0, 1, 7), name=profile.string("uploads"))
-    profile.add("NAME", objectKind=2, objectId=object_id(PID, 2**32 - 2), name=profile.string("loader"))
+    profile.add(
+        "NAME", objectKind=2, objectId=object_id(PID, 2**32 - 2), name=profile.string("loader")
+    )
     assert pick(report("gpu-trace", profile.save()), "stream_name") == [("uploads",)]
-    assert pick(report("api-trace", profile.path), "thread", "thread_name", "status") == [(2**32 - 2, "loader", 11)]
+    assert pick(report("api-trace", profile.path), "thread", "thread_name", "status") == [
+        (2**32 - 2, "loader", 11)
+    ]
