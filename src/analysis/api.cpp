@@ -5,7 +5,7 @@ namespace kernlane {
 
 ResultTable api_report(const Scope& scope) {
   const ApiCalls& calls = scope.trace.api_calls;
-  Tally tally(scope);
+  Tally tally(scope, Tally::Of::kThreads);
   scope.api_calls().for_each([&](ApiCallId call) {
     tally.add({calls.name[call]}, tally.place_of(calls.thread[call]),
               calls.end[call] - calls.start[call]);

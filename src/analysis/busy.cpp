@@ -70,11 +70,10 @@ std::vector<DeviceUse> device_use(const Scope& scope) {
   for (const DeviceId device : trace.devices.ids()) {
     const ProcessId process = trace.devices.process[device];
     if (!scope.has_process(process) || !scope.has_device(device)) continue;
-    const TimeSpan span =
-        trace.sources[trace.processes.source[process].value].span.clipped_to(scope.span());
+
     const Buffer<GpuOpId>& list = work[device.value];
-    measure(trace.gpu_ops, list, span,
-            uses.emplace_back(DeviceUse{device, std::ssize(list), span.duration()}));
+    measure(trace.gpu_ops, list, scope.span_of(process),
+            uses.emplace_back(DeviceUse{device, std::ssize(list), scope.duration_of(process)}));
   }
   std::ranges::sort(uses, {}, [&](const DeviceUse& use) {
     return std::tuple(use.operations == 0, trace.devices.process[use.device],

@@ -6,7 +6,7 @@ namespace kernlane {
 
 ResultTable gpu_report(const Scope& scope) {
   const GpuOps& ops = scope.trace.gpu_ops;
-  Tally tally(scope);
+  Tally tally(scope, Tally::Of::kStreams);
   std::vector<int64_t> from_device;
   scope.gpu_ops().for_each([&](GpuOpId op) {
     const size_t group = tally.add({scope.shown_name(op), static_cast<uint32_t>(ops.kind[op])},

@@ -64,7 +64,7 @@ constexpr std::array<Field, kFieldCount> kFields = {{
     {"dynamic_shared_bytes", "Dynamic smem", Unit::kBytes, kLow},
     {"local_bytes_per_thread", "Local", Unit::kBytes, kLow},
     {"bytes", "Size", Unit::kBytes, kVital},
-    {"bytes_per_second", "Bandwidth", Unit::kBandwidth, kMedium},
+    {"bytes_per_second", "Bandwidth", Unit::kBandwidth, kHigh},
     {"source_memory", "From", Unit::kText, kLow},
     {"destination_memory", "To", Unit::kText, kLow},
     {"source_device", "From GPU", Unit::kId, kLow},

@@ -35,7 +35,7 @@ ResultTable launches_report(const Scope& scope) {
       first_op[call] = op;
   });
 
-  Tally tally(scope);
+  Tally tally(scope, Tally::Of::kStreams);
   std::vector<Waits> waits;
   int64_t unlinked = 0;
   scope.gpu_ops().for_each([&](GpuOpId op) {

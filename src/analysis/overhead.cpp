@@ -5,7 +5,7 @@ namespace kernlane {
 
 ResultTable overhead_report(const Scope& scope) {
   const Overheads& overheads = scope.trace.overheads;
-  Tally tally(scope);
+  Tally tally(scope, Tally::Of::kProcesses);
   for (const OverheadId row : overheads.ids()) {
     const TimeSpan time{overheads.start[row], overheads.end[row]};
     if (scope.has_time(overheads.process[row], time) && scope.has_name(overheads.name[row])) {

@@ -81,7 +81,7 @@ ResultTable range_table(const Scope& scope, RangeKind kind, std::string key, std
   const bool is_exclusive = kind == RangeKind::kOpenAcc;
   const Column<RangeId, Nanos> exclusive =
       is_exclusive ? exclusive_times(ranges) : Column<RangeId, Nanos>();
-  Tally tally(scope);
+  Tally tally(scope, Tally::Of::kThreads);
   GroupLaunches launches(scope);
   std::vector<Nanos> inclusive;
   scope.ranges().for_each([&](RangeId range) {

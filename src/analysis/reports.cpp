@@ -118,7 +118,11 @@ const Report* find_report(std::string_view name) {
 ResultTable make_report(const Report& report, const Scope& scope) {
   ResultTable table = report.make(scope);
   if (scope.question.top) table.limit_rows(*scope.question.top);
-  if (scope.is_filtered() && report.filters != 0) table.empty_reason = "No rows match the filters.";
+  if (scope.is_filtered() && report.filters != 0) {
+    table.empty_reason = "No rows match the filters.";
+  } else if (!scope.trace.losses.all().empty() && report.filters != 0) {
+    table.empty_reason += " See its losses.";
+  }
   return table;
 }
 

@@ -4,7 +4,6 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "analysis/intervals.h"
 #include "base/demangle.h"
@@ -32,8 +31,7 @@ bool contains(const Values& values, uint32_t value) {
 
 bool names_process(const Trace& trace, const std::string& wanted, ProcessId process) {
   return wanted == std::to_string(trace.processes.pid[process]) ||
-         std::filesystem::path(wanted).filename() ==
-             trace.sources[trace.processes.source[process].value].name;
+         ("/" + wanted).ends_with("/" + trace.sources[trace.processes.source[process].value].name);
 }
 
 bool names_range(const Trace& trace, std::string_view wanted, RangeId range) {
@@ -70,6 +68,7 @@ Scope::Scope(Trace& loaded, Question asked)
   choose_processes();
   find_range();
   choose_rows();
+  measure_range();
 }
 
 Scope::~Scope() = default;
@@ -89,7 +88,11 @@ void Scope::name_kernels(Trace& loaded) {
 
 void Scope::choose_names() {
   if (!question.filter.name) return;
-  pattern_ = compile(*question.filter.name);
+  const std::string& wanted = *question.filter.name;
+  // A name pasted from a table, such as [CUDA memcpy HtoD], would match others as a pattern.
+  const bool is_pasted =
+      wanted.find_first_of("[(") != std::string::npos && trace.strings.contains(wanted);
+  pattern_ = compile(is_pasted ? "^" + re2::RE2::QuoteMeta(wanted) + "$" : wanted);
   for (const StringId id : IdRange<StringId>(trace.strings.size()))
     names_.push_back(has_name(trace.strings[id]));
 }
@@ -152,6 +155,25 @@ void Scope::choose_rows() {
                         ranges.name[range]) &&
            is_in_range(ranges.thread[range], ranges.end[range]);
   });
+}
+
+void Scope::measure_range() {
+  if (!question.filter.range) return;
+  const GpuOps& ops = trace.gpu_ops;
+  std::vector<IntervalUnion> covered(trace.processes.size());
+  gpu_ops_.for_each([&](GpuOpId op) {
+    covered[trace.devices.process[ops.device[op]].value].add({ops.start[op], ops.end[op]});
+  });
+  for (const ProcessId process : trace.processes.ids()) {
+    for (const TimeSpan open : range_by_process_[process.value]) covered[process.value].add(open);
+    Nanos& duration = range_durations_.emplace_back(0);
+    for (const TimeSpan stretch : covered[process.value].take_stretches())
+      duration += stretch.clipped_to(span_of(process)).duration();
+  }
+}
+
+Nanos Scope::duration_of(ProcessId process) const {
+  return question.filter.range ? range_durations_[process.value] : span_of(process).duration();
 }
 
 bool Scope::is_filtered() const {

@@ -64,6 +64,12 @@ class Scope {
 
   // The trace's span within the window.
   TimeSpan span() const { return trace.span.clipped_to(window_); }
+  TimeSpan span_of(ProcessId process) const {
+    return trace.sources[trace.processes.source[process].value].span.clipped_to(span());
+  }
+  // The length of that span or, with --range, of the time in which the range was open or its work
+  // ran.
+  Nanos duration_of(ProcessId process) const;
   bool is_filtered() const;
   // Filter values that name nothing in the trace, as sentences.
   std::vector<std::string> unmatched_filters() const;
@@ -104,6 +110,7 @@ class Scope {
   void choose_processes();
   void find_range();
   void choose_rows();
+  void measure_range();
   bool is_in_range(ThreadId thread, Nanos time) const;
   bool is_chosen_but_for_name(GpuOpId op) const;
 
@@ -114,6 +121,7 @@ class Scope {
   std::vector<bool> processes_;
   std::vector<Stretches> range_by_thread_;
   std::vector<Stretches> range_by_process_;
+  std::vector<Nanos> range_durations_;
   RowSet<GpuOpId> gpu_ops_;
   RowSet<ApiCallId> api_calls_;
   RowSet<RangeId> ranges_;

@@ -31,6 +31,8 @@ constexpr std::array<Section, 10> kSections = {{{gpu_report, 10},
                                                 {environment_report, 6},
                                                 {overhead_report, 3}}};
 constexpr size_t kDeviceRows = 8;
+// Groups share the rows of a section, down to this many each.
+constexpr size_t kFewestRows = 3;
 
 Cell percent_of(Nanos part, Nanos whole) {
   return whole > 0 ? Cell{100 * static_cast<double>(part) / static_cast<double>(whole)} : Cell{};
@@ -104,7 +106,8 @@ std::vector<std::string> caveats(const Scope& scope) {
   if (std::ranges::any_of(scope.trace.sources,
                           [](const Source& source) { return source.window != TimeSpan::all(); })) {
     notes.emplace_back(
-        "This is a window cut from a longer trace. Records that cross its edges count in full.");
+        "This is a window cut from a longer trace. Records that cross its edges are whole, but a "
+        "range lacks the GPU work that ran, or was launched, outside the window.");
   }
   return notes;
 }
@@ -122,31 +125,33 @@ ResultTable run_table(const Scope& scope, std::span<const InputInfo> files,
   }
   int64_t processes = 0;
   TimeSpan span;
+  Nanos in_range = 0;
   for (const ProcessId process : scope.trace.processes.ids()) {
     if (!scope.has_process(process)) continue;
     ++processes;
-    span.include(scope.trace.sources[scope.trace.processes.source[process].value].span.clipped_to(
-        scope.span()));
+    span.include(scope.span_of(process));
+    if (scope.question.filter.range) in_range = std::max(in_range, scope.duration_of(process));
   }
 
   const Losses& losses = scope.trace.losses;
   ResultTable table;
   table.key = "run";
   table.layout = ResultTable::Layout::kCards;
-  table.add_fields(
-      {{"command", "Command", Unit::kLabel},
-       {"trace", "Trace", Unit::kLabel},
-       {"processes", "Processes", Unit::kCount,
-        processes > 1 ? Priority::kEssential : Priority::kDataOnly},
-       {"filter", "Filter"},
-       {"span_ns", "Span", Unit::kNanos, span.empty() ? Priority::kDataOnly : Priority::kEssential},
-       {"gpu_busy_percent", used > 1 ? "GPU busy (mean)" : "GPU busy", Unit::kShare},
-       {"gpu_busy_ns", "", Unit::kNanos, Priority::kEssential, true},
-       {"losses", "Losses"}});
+  table.add_fields({{"command", "Command", Unit::kLabel},
+                    {"trace", "Trace", Unit::kLabel},
+                    {"processes", "Processes", Unit::kCount,
+                     processes > 1 ? Priority::kEssential : Priority::kDataOnly},
+                    {"filter", "Filter"},
+                    {"span_ns", scope.question.filter.range ? "Time in range" : "Span",
+                     Unit::kNanos, span.empty() ? Priority::kDataOnly : Priority::kEssential},
+                    {"gpu_busy_percent", used > 1 ? "GPU busy (mean)" : "GPU busy", Unit::kShare},
+                    {"gpu_busy_ns", "", Unit::kNanos, Priority::kEssential, true},
+                    {"losses", "Losses"}});
   std::string_view state = losses.all().empty() ? "none" : "some, listed below";
   if (losses.partial()) state = "partial trace";
   table.add_cells({table.keep(describe_commands(scope)), table.keep(describe_files(files)),
-                   processes, table.keep(describe_filter(scope.question.filter)), span.duration(),
+                   processes, table.keep(describe_filter(scope.question.filter)),
+                   scope.question.filter.range ? in_range : span.duration(),
                    percent_of(busy, spans), used > 0 ? Cell{busy / used} : Cell{}, state});
   table.notes = caveats(scope);
   return table;
@@ -213,7 +218,7 @@ Document summarize(const Scope& scope, std::span<const InputInfo> files) {
   for (size_t index = 0; index < sections.size(); ++index) {
     ResultTable& table = document.emplace_back(std::move(sections[index]));
     // A remark on one more row would take as much room as the row.
-    const size_t rows = kSections[index].rows;
+    const size_t rows = std::max(kFewestRows, kSections[index].rows / table.group_count());
     table.digest_rows =
         scope.question.top.value_or(table.row_count() == rows + 1 ? rows + 1 : rows);
     if (scope.question.top) table.limit_rows(*scope.question.top);

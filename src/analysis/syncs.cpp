@@ -5,7 +5,7 @@ namespace kernlane {
 
 ResultTable syncs_report(const Scope& scope) {
   const Syncs& syncs = scope.trace.syncs;
-  Tally tally(scope);
+  Tally tally(scope, Tally::Of::kProcesses);
   for (const SyncId sync : syncs.ids()) {
     const TimeSpan time{syncs.start[sync], syncs.end[sync]};
     if (scope.has_time(syncs.process[sync], time) && scope.has_stream(syncs.stream[sync]) &&

@@ -8,6 +8,20 @@
 
 namespace kernlane {
 
+namespace {
+
+GroupBy applicable(GroupBy by, Tally::Of places) {
+  const bool on_gpu = places == Tally::Of::kStreams;
+  return {by.process, by.thread && places == Tally::Of::kThreads, by.device && on_gpu,
+          by.stream && on_gpu};
+}
+
+}  // namespace
+
+Tally::Tally(const Scope& scope, Of places) : Tally(scope, applicable(scope.question.by, places)) {
+  is_grouped_on_request_ = true;
+}
+
 Tally::Tally(const Scope& scope, GroupBy by) : scope_(scope), by_(by) {
   // The numbers of threads, devices and streams mean something only within their process.
   by_.device = by_.device || by_.stream;
@@ -76,6 +90,7 @@ ResultTable Tally::make_table(std::string key, std::string title, std::string em
   if (by_.thread) table.add_fields({{"thread", "Thread", Unit::kId}});
   if (by_.device) table.add_fields({{"device", "GPU", Unit::kId}});
   if (by_.stream) table.add_fields({{"stream", "Stream", Unit::kId}});
+  if (is_grouped_on_request_) table.group_fields = table.fields.size();
   return table;
 }
 

@@ -35,7 +35,11 @@ class Tally {
     double percent;  // Of the total of its place.
   };
 
-  explicit Tally(const Scope& scope) : Tally(scope, scope.question.by) {}
+  // What its records have a place in. The rest of the question's grouping does not apply to them.
+  enum class Of : uint8_t { kStreams, kThreads, kProcesses };
+
+  Tally(const Scope& scope, Of places);
+  // Grouped so whatever the question is.
   Tally(const Scope& scope, GroupBy by);
 
   // Returns the number of the group, counted from 0, for reports that keep more about it.
@@ -72,6 +76,7 @@ class Tally {
 
   const Scope& scope_;
   GroupBy by_;
+  bool is_grouped_on_request_ = false;
   tsl::robin_map<Key<7>, size_t, KeyHash> numbers_;
   std::vector<Group> groups_;
   std::vector<Buffer<Nanos>> durations_;

@@ -19,7 +19,7 @@ Cell host_memory(MemoryKind from, MemoryKind to) {
 ResultTable transfers_report(const Scope& scope) {
   const GpuOps& ops = scope.trace.gpu_ops;
   const Copies& copies = scope.trace.copies;
-  Tally tally(scope);
+  Tally tally(scope, Tally::Of::kStreams);
   std::vector<Sizes> sizes;
   for (const CopyId copy : copies.ids()) {
     const GpuOpId op = copies.op[copy];

@@ -23,6 +23,7 @@ enum Line : uint8_t {
   kCpuFaults,
   kCpuThrottles,
   kCpuThrashes,
+  kMappedFromCpu,
   kMappedToCpu,
   kLineCount
 };
@@ -40,6 +41,7 @@ constexpr std::array<std::string_view, kLineCount> kLabels = {"Host To Device",
                                                               "CPU page faults",
                                                               "CPU throttles",
                                                               "CPU thrashes",
+                                                              "Remote mappings from CPU",
                                                               "Remote mappings to CPU"};
 
 template <class Count>
@@ -78,7 +80,7 @@ void for_each_line(const Trace& trace, DeviceEventId event, const Count& count) 
       count(kFromDevice, device);
       return count(kToDevice, peer);
     case Kind::kRemoteMap:
-      if (device.valid()) count(kMappedFrom, device);
+      count(device.valid() ? kMappedFrom : kMappedFromCpu, device);
       return count(peer.valid() ? kMappedTo : kMappedToCpu, peer);
     default:
       return;
@@ -98,7 +100,7 @@ ResultTable unified_memory_report(const Scope& scope) {
   std::ranges::transform(kLabels, is_chosen.begin(),
                          [&](std::string_view label) { return scope.has_name(label); });
 
-  Tally tally(scope, {.device = true});
+  Tally tally(scope, GroupBy{.device = true});
   std::vector<Amounts> amounts;
   for (const DeviceEventId event : events.ids()) {
     const TimeSpan time{events.start[event], events.end[event]};
@@ -118,7 +120,7 @@ ResultTable unified_memory_report(const Scope& scope) {
   table.add_fields({{"name", "Name", Unit::kLabel}});
   add_statistics_fields(table);
   Sizes::add_fields(table);
-  table.add_fields({{"faults", "Faults", Unit::kCount, Priority::kHigh}});
+  table.add_fields({{"faults", "Faults", Unit::kCount, Priority::kVital}});
   std::vector<Tally::Group> groups = tally.finish();
   // The CPU's rows have no times, and read best after the devices'.
   std::ranges::stable_sort(groups, {}, [](const Tally::Group& group) {

@@ -16,7 +16,7 @@ struct Options {
   std::vector<std::string> traces;
   std::string report;
   Question question;
-  Format format = Format::kTable;
+  std::optional<Format> format;
   std::optional<size_t> width;
   std::string output;
   bool force = false;

@@ -43,6 +43,12 @@ bool speaks_utf8() {
   return false;
 }
 
+Format format_for(std::string_view path) {
+  if (path.ends_with(".csv")) return Format::kCsv;
+  if (path.ends_with(".json")) return Format::kJson;
+  return path.ends_with(".md") ? Format::kMarkdown : Format::kTable;
+}
+
 }  // namespace
 
 void say(std::string_view text) {
@@ -57,7 +63,7 @@ void warn_of_loss(std::string_view name, int64_t count, std::string_view meaning
 
 Style choose_style(const Options& options) {
   const bool is_terminal = options.output.empty() && isatty(STDOUT_FILENO) != 0;
-  return {.format = options.format,
+  return {.format = options.format.value_or(format_for(options.output)),
           .width = std::max(kNarrowest, options.width.value_or(terminal_width(is_terminal))),
           .color = is_terminal && environment("NO_COLOR").empty() && environment("TERM") != "dumb",
           .unicode = speaks_utf8()};

@@ -38,8 +38,8 @@ std::unique_ptr<Reader> open_database(InputFile file) {
                 "Print it with `nvprof -i FILE` (CUDA 12 or older), or profile again");
   }
   if (has("<session") && (has("<?xml") || head.starts_with("<session"))) {
-    throw Error(file.name(), "this is a Visual Profiler XML session, not a profile",
-                "Give the profile that it refers to, or make one with `nvprof -o FILE`");
+    throw CompanionFile(file.name(), "this is a Visual Profiler XML session, not a profile",
+                        "Give the profile that it refers to, or make one with `nvprof -o FILE`");
   }
   if (head.substr(0, sqlite::kMagic.size()).find_first_not_of('\0') == std::string_view::npos) {
     throw Error(file.name(),

@@ -14,8 +14,14 @@ class NotATrace : public Error {
   using Error::Error;
 };
 
-// Finds the format from the file's content and opens it. Throws NotATrace, or Error for a trace
-// that cannot be read.
+// The file belongs beside a trace, and holds no records of its own.
+class CompanionFile : public Error {
+ public:
+  using Error::Error;
+};
+
+// Finds the format from the file's content and opens it. Throws one of the above, or Error for a
+// trace that cannot be read.
 std::unique_ptr<Reader> open_reader(const std::string& path);
 
 }  // namespace kernlane

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 
 #include "base/text.h"
 #include "formats/detect.h"
 #include "model/losses.h"
+#include "model/meta.h"
 
 namespace kernlane {
 namespace {
@@ -40,6 +42,29 @@ std::vector<std::string> list_folder(const std::string& folder) {
   return paths;
 }
 
+// Puts a folder's name before the names of a file's sources.
+class SourceLabeller final : public RecordSink {
+ public:
+  SourceLabeller(RecordSink& next, const std::string& label) : next_(next), label_(label) {}
+
+  Wanted wanted(std::string_view table) const override { return next_.wanted(table); }
+  bool wants_rows_within(SourceId source, std::string_view table, TimeSpan bounds) override {
+    return next_.wants_rows_within(source, table, bounds);
+  }
+  void consume(const Batch& batch) override {
+    if (label_.empty() || batch.schema != &meta::Source::schema) return next_.consume(batch);
+    for (meta::Source row : Rows<meta::Source>(batch)) {
+      const std::string name = label_ + std::string(row.name);
+      row.name = name;
+      send_row(next_, batch.source, row);
+    }
+  }
+
+ private:
+  RecordSink& next_;
+  const std::string& label_;
+};
+
 }  // namespace
 
 Inputs::Inputs(std::span<const std::string> paths, Warn warn) : warn_(std::move(warn)) {
@@ -51,6 +76,27 @@ Inputs::Inputs(std::span<const std::string> paths, Warn warn) : warn_(std::move(
       argument.candidates.push_back({std::move(file), nullptr});
     }
     candidate_count_ += argument.candidates.size();
+  }
+  label_namesakes();
+}
+
+// With a folder for each rank, all files have one name. Their folders then tell them apart.
+void Inputs::label_namesakes() {
+  std::map<std::string, std::vector<Candidate*>> by_name;
+  for (Argument& argument : arguments_) {
+    for (Candidate& file : argument.candidates)
+      by_name[fs::path(file.path).filename()].push_back(&file);
+  }
+  const auto folder_of = [](const Candidate* file) {
+    return file->path.substr(0, file->path.rfind('/') + 1);
+  };
+  for (const auto& [name, files] : by_name) {
+    std::string shared = folder_of(files.front());
+    for (const Candidate* file : files) {
+      while (!file->path.starts_with(shared))
+        shared.resize(shared.size() < 2 ? 0 : shared.rfind('/', shared.size() - 2) + 1);
+    }
+    for (Candidate* file : files) file->label = folder_of(file).substr(shared.size());
   }
 }
 
@@ -73,12 +119,16 @@ void Inputs::read(RecordSink& sink) {
 int64_t Inputs::read_folder(Argument& folder, RecordSink& sink) {
   const size_t files_before = files_.size();
   std::vector<Error> failures;
+  std::vector<Error> companions;
   for (Candidate& file : folder.candidates) {
     try {
       if (!file.reader) file.reader = open_reader(file.path);
     } catch (const NotATrace& error) {
       // A rank that died at once leaves an empty file where its trace should be.
       if (is_named_as_trace(file.path)) failures.push_back(error);
+      continue;
+    } catch (const CompanionFile& error) {
+      companions.push_back(error);
       continue;
     } catch (const Error& error) {
       failures.push_back(error);
@@ -88,6 +138,7 @@ int64_t Inputs::read_folder(Argument& folder, RecordSink& sink) {
   }
   if (files_.size() == files_before) {
     if (!failures.empty()) throw Error(failures.front());
+    if (!companions.empty()) throw Error(companions.front());
     throw Error(folder.path, "the folder holds no traces",
                 "Give a folder with nvprof profiles or .klt files directly in it");
   }
@@ -105,7 +156,8 @@ void Inputs::read_open_file(Candidate& file, RecordSink& sink) {
   if (!has_read_) {
     for (const std::string& warning : facts.warnings) warn_(file.path + ": " + warning);
   }
-  file.reader->read(sink, first);
+  SourceLabeller labelled(sink, file.label);
+  file.reader->read(labelled, first);
   if (candidate_count_ > kMostKeptOpen) file.reader.reset();
 }
 

@@ -34,6 +34,7 @@ class Inputs {
   struct Candidate {
     std::string path;
     std::unique_ptr<Reader> reader;
+    std::string label;
   };
   struct Argument {
     std::string path;
@@ -41,6 +42,7 @@ class Inputs {
     std::vector<Candidate> candidates;
   };
 
+  void label_namesakes();
   int64_t read_folder(Argument& folder, RecordSink& sink);
   void read_open_file(Candidate& file, RecordSink& sink);
 

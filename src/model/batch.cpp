@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/vectorised.h"
+#include "model/activity.h"
 
 namespace kernlane {
 namespace {
@@ -15,17 +16,19 @@ std::span<const int64_t> zeros(size_t rows) {
   return std::span(all_zero).first(rows);
 }
 
-// RowTimes::operator[] over all rows, without branches.
+// RowTimes::operator[] over all rows that have an end, without branches.
 KERNLANE_VECTORISED TimeSpan bounds_of(std::span<const int64_t> starts,
-                                       std::span<const int64_t> ends) {
+                                       std::span<const int64_t> ends, Nanos shortest) {
   Nanos first = kLatest;
   Nanos last = 0;
   for (size_t row = 0; row < starts.size(); ++row) {
     const Nanos start = starts[row];
-    const Nanos end = ends[row] == 0 ? start : ends[row];
-    const int64_t timed = -(static_cast<int64_t>(start > 0) & static_cast<int64_t>(end >= start));
+    const auto too_early =
+        static_cast<Nanos>(static_cast<uint64_t>(start) - 1 + static_cast<uint64_t>(shortest));
+    const int64_t timed =
+        -(static_cast<int64_t>(start > 0) & static_cast<int64_t>(ends[row] > too_early));
     first = std::min(first, (start & timed) | (kLatest & ~timed));
-    last = std::max(last, end & timed);
+    last = std::max(last, ends[row] & timed);
   }
   return last == 0 ? TimeSpan{} : TimeSpan{first, last};
 }
@@ -112,11 +115,22 @@ std::span<const int64_t> Batch::integers(std::string_view name) const {
   return column->values;
 }
 
+Nanos shortest_duration(const TableSchema* table) {
+  using namespace activity;
+  const bool is_gpu_work =
+      table != nullptr && is_one_of<ConcurrentKernel, Kernel, CdpKernel, Memcpy, Memcpy2,
+                                    MemDecompress, Memset, GraphTrace, DeviceGraphTrace>(*table);
+  return is_gpu_work ? 1 : 0;
+}
+
 RowTimes::RowTimes(const Batch& batch) {
   const auto names = columns_of(batch.schema);
   if (names.empty()) return;
   starts_ = batch.integers(names.front());
   ends_ = batch.integers(names.back());
+  shortest_ = shortest_duration(batch.schema);
+  // A page fault is an instant, and memory may never be freed.
+  may_lack_end_ = is_one_of<activity::UnifiedMemoryCounter, activity::Memory>(*batch.schema);
 }
 
 std::span<const std::string_view> RowTimes::columns_of(const TableSchema* table) {
@@ -127,6 +141,11 @@ std::span<const std::string_view> RowTimes::columns_of(const TableSchema* table)
   return {};
 }
 
-TimeSpan RowTimes::bounds() const { return bounds_of(starts_, ends_); }
+TimeSpan RowTimes::bounds() const {
+  if (!may_lack_end_) return bounds_of(starts_, ends_, shortest_);
+  TimeSpan all;
+  for (size_t row = 0; row < starts_.size(); ++row) all.include((*this)[row]);
+  return all;
+}
 
 }  // namespace kernlane

@@ -73,6 +73,10 @@ struct Batch {
 // The most rows that a batch with so many columns may hold.
 size_t batch_row_limit(size_t columns);
 
+// The least that a record of this table can last. No GPU work takes no time: CUPTI writes equal
+// times when it failed to measure them.
+Nanos shortest_duration(const TableSchema* table);
+
 // When each row of a batch happened, whether its table has start and end or one timestamp.
 class RowTimes {
  public:
@@ -80,17 +84,19 @@ class RowTimes {
   // The columns that this reads in a table. None if its rows have no time.
   static std::span<const std::string_view> columns_of(const TableSchema* table);
 
-  // Empty if the time was not collected or makes no sense. No end makes it an instant.
+  // Empty if the time was not collected or makes no sense.
   TimeSpan operator[](size_t row) const {
     const Nanos start = starts_[row];
-    const Nanos end = ends_[row] == 0 ? start : ends_[row];
-    return start > 0 && end >= start ? TimeSpan{start, end} : TimeSpan{};
+    const Nanos end = ends_[row] == 0 && may_lack_end_ ? start : ends_[row];
+    return start > 0 && end > start - 1 + shortest_ ? TimeSpan{start, end} : TimeSpan{};
   }
   TimeSpan bounds() const;
 
  private:
   std::span<const int64_t> starts_;
   std::span<const int64_t> ends_;
+  Nanos shortest_ = 0;
+  bool may_lack_end_ = false;
 };
 
 }  // namespace kernlane

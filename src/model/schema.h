@@ -40,6 +40,11 @@ struct TableSchema {
   const FieldSchema* find(std::string_view column) const;
 };
 
+template <class... Row>
+bool is_one_of(const TableSchema& table) {
+  return ((&table == &Row::schema) || ...);
+}
+
 // The declared tables: activity tables in nvprof's order, after those that give names.
 std::span<const TableSchema* const> declared_tables();
 // Null for a table that this release does not know.

@@ -15,8 +15,8 @@ namespace kernlane {
 class StringPool {
  public:
   StringPool() = default;
-  StringPool(StringPool&&) = default;
-  StringPool& operator=(StringPool&&) = default;
+  StringPool(StringPool&&) noexcept = default;
+  StringPool& operator=(StringPool&&) noexcept = default;
   StringPool(const StringPool&) = delete;
   StringPool& operator=(const StringPool&) = delete;
   ~StringPool() = default;
@@ -26,6 +26,7 @@ class StringPool {
   std::string_view operator[](StringId id) const {
     return id.valid() ? texts_[id.value] : std::string_view("");
   }
+  bool contains(std::string_view text) const { return ids_.count(text) != 0; }
   size_t size() const { return texts_.size(); }
 
  private:

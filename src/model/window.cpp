@@ -214,7 +214,10 @@ class Cutter final : public RecordSink {
     const auto is_kept = [&](size_t row) -> bool {
       switch (rule) {
         case Rule::kByTime:
-          return plan_.window.admits(times[row]);
+          // An untimed record stays with its launch, so that the window counts it as a loss too.
+          return times[row].empty()
+                     ? numbers[row] != 0 && plan_.correlations.contains(batch.source, numbers[row])
+                     : plan_.window.admits(times[row]);
         case Rule::kByLifetime:
           return plan_.window.admits({starts[row], ends[row] == 0 ? kLatest : ends[row]});
         case Rule::kByPair:

@@ -54,6 +54,7 @@ void append_value(const Cell& cell, Unit unit, std::string& text) {
 // One object a line, so that line tools work on it too.
 void write_array(const ResultTable& table, std::string_view indent, Output& output) {
   std::vector<std::string> keys;
+  keys.reserve(table.fields.size());
   for (const Field& field : table.fields)
     keys.push_back(fmt::format("{}\"{}\": ", keys.empty() ? "  {" : ", ", field.key));
   output.write("[");

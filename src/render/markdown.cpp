@@ -19,7 +19,7 @@ std::string escaped(std::string_view text) {
 
 void write_markdown(const ResultTable& table, Output& output) {
   if (!table.title.empty()) output.write("### " + table.title + "\n\n");
-  const size_t rows = shown_rows(table);
+  const size_t rows = table.row_count();
   if (rows == 0) return output.write(table.empty_reason + "\n");
 
   const std::vector<ShownColumn> columns = shown_columns(table, rows);
@@ -37,7 +37,7 @@ void write_markdown(const ResultTable& table, Output& output) {
     text += '\n';
   };
   write_rows(table, rows, write_row, output);
-  for (const std::string& remark : remarks(table)) output.write("\n" + printable(remark) + "\n");
+  for (const std::string& remark : table.notes) output.write("\n" + printable(remark) + "\n");
 }
 
 }  // namespace kernlane

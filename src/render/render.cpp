@@ -17,6 +17,19 @@ void write_for_people(const ResultTable& table, const Style& style, Output& outp
                                     : write_text(table, style, output);
 }
 
+// The rows that people see of a digest, and a remark on the rest.
+ResultTable abridge(ResultTable table) {
+  if (table.digest_rows == 0) return table;
+  const size_t all = table.row_count();
+  table.limit_rows(table.digest_rows);
+  if (const size_t hidden = all - table.row_count(); hidden != 0) {
+    const std::string usual = fmt::format("{} more in `kernlane report {}`",
+                                          format_count(static_cast<int64_t>(hidden)), table.key);
+    table.notes.insert(table.notes.begin(), table.rest_remark.empty() ? usual : table.rest_remark);
+  }
+  return table;
+}
+
 }  // namespace
 
 void write_rows(const ResultTable& table, size_t count, const RowWriter& writer, Output& output) {
@@ -39,21 +52,6 @@ void write_rows(const ResultTable& table, size_t count, const RowWriter& writer,
                    [&](size_t /*chunk*/, size_t slot) { output.write(slots[slot].text); });
 }
 
-size_t shown_rows(const ResultTable& table) {
-  return table.digest_rows == 0 ? table.row_count()
-                                : std::min(table.row_count(), table.digest_rows);
-}
-
-std::vector<std::string> remarks(const ResultTable& table) {
-  std::vector<std::string> lines = table.notes;
-  if (const size_t hidden = table.row_count() - shown_rows(table); hidden != 0) {
-    const std::string usual = fmt::format("{} more in `kernlane report {}`",
-                                          format_count(static_cast<int64_t>(hidden)), table.key);
-    lines.insert(lines.begin(), table.rest_remark.empty() ? usual : table.rest_remark);
-  }
-  return lines;
-}
-
 void render(const ResultTable& table, const Style& style, Output& output) {
   if (style.format == Format::kCsv) return write_csv(table, output);
   if (style.format == Format::kJson) return write_json(table, output);
@@ -66,7 +64,7 @@ void render(const Document& document, const Style& style, Output& output) {
   for (bool is_first = true; const ResultTable& table : document) {
     if (table.row_count() == 0 && !table.is_shown_empty) continue;
     if (!std::exchange(is_first, false)) output.write("\n");
-    write_for_people(table, style, output);
+    write_for_people(abridge(table), style, output);
   }
 }
 

@@ -65,14 +65,14 @@ void write_grid(const ResultTable& table, size_t rows, const Style& style, Outpu
 }  // namespace
 
 void write_text(const ResultTable& table, const Style& style, Output& output) {
-  const size_t rows = shown_rows(table);
+  const size_t rows = table.row_count();
   if (!table.title.empty())
     write_paragraph(table.title, table.is_warning && rows != 0 ? Ink::kWarning : Ink::kStrong,
                     style, output);
   if (rows == 0) return write_paragraph(table.empty_reason, Ink::kFaint, style, output);
   const bool as_cards = table.layout == ResultTable::Layout::kCards;
   as_cards ? write_cards(table, rows, style, output) : write_grid(table, rows, style, output);
-  for (const std::string& remark : remarks(table)) {
+  for (const std::string& remark : table.notes) {
     if (as_cards) output.write("\n");
     write_paragraph(remark, as_cards ? Ink::kWarning : Ink::kFaint, style, output);
   }

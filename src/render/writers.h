@@ -21,8 +21,4 @@ using RowWriter = std::function<void(size_t row, std::span<const Cell> cells, st
 // Formats the first `count` rows on all threads and writes them in order, in bounded memory.
 void write_rows(const ResultTable& table, size_t count, const RowWriter& writer, Output& output);
 
-// How many rows people see, and the remarks under them.
-size_t shown_rows(const ResultTable& table);
-std::vector<std::string> remarks(const ResultTable& table);
-
 }  // namespace kernlane

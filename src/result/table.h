@@ -65,6 +65,8 @@ class ResultTable {
   std::vector<std::string> notes;
   // A digest shows people only so many rows, and gives names and bars the room.
   size_t digest_rows = 0;
+  // Rows that agree in this many leading fields are a group. Only stored rows have groups.
+  size_t group_fields = 0;
   // Said in place of the usual remark on the rows that a digest leaves out.
   std::string rest_remark;
 
@@ -79,12 +81,16 @@ class ResultTable {
   void make_rows(size_t count, RowMaker maker);
   // Keeps a text alive as long as the table. An empty one gives an empty cell.
   Cell keep(std::string text);
-  void limit_rows(size_t most) { most_rows_ = most; }
+  // Keeps the first rows of each group.
+  void limit_rows(size_t most);
+  size_t group_count() const;
 
   size_t row_count() const;
   void read_row(size_t row, std::span<Cell> cells) const;
 
  private:
+  bool starts_group(size_t row) const;
+
   std::vector<Cell> cells_;
   std::shared_ptr<std::deque<std::string>> texts_ = std::make_shared<std::deque<std::string>>();
   RowMaker maker_;

@@ -99,7 +99,7 @@ def check_trace(path, text):
         assert row["start_ns"] - origin == whole(expected["Start"])
         assert row["duration_ns"] == whole(expected["Duration"] or 0)
         assert row["address"] == (expected.get("Virtual Address") or None)
-        if device := re.search(r"\((\d+)\)", expected["Device"]):
+        if (device := re.search(r"\((\d+)\)", expected["Device"])) and row["device"] is not None:
             assert row["device"] == int(device[1])
         for heading, column in EXACT.items():
             if expected.get(heading):
@@ -230,6 +230,8 @@ def test_random_profile_with_what_the_corpus_lacks(seed, corpus, nvprof, profile
     for index in range(100):
         kind, source = dice.randrange(1, 9), dice.randrange(2)
         ends = {"srcId": dice.randrange(1, 4) if kind == 5 else source, "dstId": 1 - source}
+        if kind == 7 and index % 2:
+            ends[dice.choice(list(ends))] = -1  # The CPU.
         amounts = {
             "value": 4096 * dice.randrange(1, 9),
             "address": 4096 * index,

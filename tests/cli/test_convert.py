@@ -196,3 +196,12 @@ def test_outputs_are_replaced_only_on_request_and_inputs_never(steps, tmp_path):
     run("convert", tmp_path / "missing", "-o", converted, "--force", status=1)
     assert converted.read_bytes() == whole
     assert sorted(path.name for path in tmp_path.iterdir()) == ["link.klt", "out.klt", "run.nvvp"]
+
+
+def test_a_window_keeps_the_losses_of_its_launches(profile, tmp_path):
+    for correlation in (1, 2):
+        profile.call(LAUNCH, correlation * 100, correlation * 100 + 5, correlation)
+        profile.kernel("k", -EPOCH, -EPOCH, correlation)
+    assert losses(convert(profile.save(), tmp_path, "--from", "50ns")) == {
+        "untimed_gpu_operations": 1
+    }

@@ -1,5 +1,5 @@
 import pytest
-from support import LAUNCH, MALLOC, PID, pick, report, run
+from support import LAUNCH, MALLOC, PID, Profile, pick, report, run, summary
 
 
 @pytest.fixture
@@ -108,3 +108,43 @@ def test_a_filter_that_does_nothing_is_named(path, options, warning):
 def test_wrong_usage(arguments):
     result = run(*arguments, status=2)
     assert (result.stdout, result.stderr.count("\n")) == ("", 1)
+
+
+def test_top_applies_to_each_group(path):
+    assert pick(report("gpu", path, "--per-device", "--top", "1"), "device", "name") == [
+        (0, "mul()"),
+        (1, "sub()"),
+    ]
+
+
+def test_the_summary_shows_every_device(profile):
+    for index in range(30):
+        profile.kernel(f"on_{index % 2}_number_{index}", 0, 100 - index, deviceId=index % 2)
+    text = run("summary", profile.save(), "--per-device").stdout
+    assert (text.count("on_0"), text.count("on_1")) == (5, 5)
+
+
+def test_busy_time_in_a_range_is_a_share_of_that_range(path):
+    assert pick(summary(path, "--range", "inner")["run"], "span_ns", "gpu_busy_ns") == [
+        (200 + 10 + 20, 30)
+    ]
+
+
+def test_a_pasted_name_is_no_pattern(profile):
+    profile.kernel("CUDA", 0, 1)
+    profile.timed("MEMSET", 0, 1, bytes=1)
+    assert pick(report("gpu", profile.save(), "--name", "[CUDA memset]"), "kind") == [("memset",)]
+
+
+def test_files_of_one_name_are_told_apart_by_their_folders(tmp_path):
+    folders = [tmp_path / "job" / rank for rank in ("1", "11")]
+    for duration, folder in enumerate(folders, 1):
+        folder.mkdir(parents=True)
+        profile = Profile(folder / "p.nvvp")
+        profile.kernel("k", 0, duration)
+        profile.save()
+    assert pick(report("gpu", *folders, "--by", "process"), "origin") == [
+        ("1/p.nvvp",),
+        ("11/p.nvvp",),
+    ]
+    assert pick(report("gpu", *folders, "--process", folders[1] / "p.nvvp"), "total_ns") == [(2,)]

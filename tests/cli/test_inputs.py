@@ -248,6 +248,7 @@ def test_read_only_and_unfinished_databases_are_left_alone(
 def test_a_damaged_rank_is_named_and_the_rest_are_read(path, tmp_path):
     (tmp_path / "cut.nvvp").write_bytes(path.read_bytes()[:9000])
     (tmp_path / "empty.nvvp").touch()
+    (tmp_path / "session.nvvp").write_text('<?xml version="1.0"?><session>')
     result = run("summary", tmp_path)
     assert "cut.nvvp: the database is cut short" in result.stderr
     assert "empty.nvvp: the file is empty" in result.stderr

@@ -78,14 +78,15 @@ def test_busy_time_equals_a_count_of_nanoseconds(profile, seed):
 def test_untimed_records_change_no_number(profile):
     profile.kernel("k", 100, 200)
     profile.add("CONCURRENT_KERNEL", name=profile.string("k"), start=0, end=0)
-    profile.kernel("k", 150, 140)
+    profile.kernel("k", 5000, 5000)
+    profile.kernel("k", 9000, -EPOCH)
     profile.add("RUNTIME", cbid=MALLOC, start=0, end=EPOCH + 900)
     profile.call(MALLOC, 120, 120)
     result = summary(profile.save())
     assert result["run"][0]["span_ns"] == 100
     assert pick(result["gpu"] + result["api"], "calls", "avg_ns") == [(1, 100), (1, 0)]
-    assert losses(profile.path) == {"untimed_gpu_operations": 2, "untimed_api_calls": 1}
-    assert "untimed_gpu_operations = 2" in run("report", "api", profile.path).stderr
+    assert losses(profile.path) == {"untimed_gpu_operations": 3, "untimed_api_calls": 1}
+    assert "untimed_gpu_operations = 3" in run("report", "api", profile.path).stderr
     assert "untimed_gpu_operations" in run("summary", profile.path).stdout
 
 

@@ -79,6 +79,13 @@ TEST(Demangle, SymbolsThatWouldExplodeStayMangled) {
     symbol.append("S_I").append(before).append(before).append("E");
   }
   EXPECT_EQ(demangle(symbol), symbol);
+  std::string pack = "_Z1fDp1AI";
+  for (int level = 0; level < 36; ++level) pack += "S_I";
+  pack += "iiE";
+  for (const char digit : std::string_view("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
+    pack += {'S', digit, '_', 'E'};
+  EXPECT_EQ(demangle(pack), pack);
+  EXPECT_EQ(demangle("_Z1fIJifEEvDpT_"), "void f<int, float>(int, float)");
   const std::string deep = "_Z1f" + std::string(16'000, 'P') + "i";
   EXPECT_EQ(demangle(deep), deep);
 }

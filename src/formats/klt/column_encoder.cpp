@@ -76,7 +76,7 @@ void predict(std::span<const int64_t> values, const int64_t* before, ColumnEntry
     entry.seed = minus(values[0], fit.bias);
     out[0] = 0;
     store(1, [&](size_t row) { return values[row - 1]; });
-  } else if (fit.predictor == Predictor::kColumnBefore) {
+  } else if (fit.predictor == Predictor::kColumnBefore && before != nullptr) {
     store(0, [&](size_t row) { return before[row]; });
   } else {
     store(0, [](size_t /*row*/) { return int64_t{0}; });

@@ -24,7 +24,7 @@ class ApiCallImporter final : public Importer {
     ApiCalls& calls = trace_.api_calls;
     const ApiKind kind =
         batch.schema == &activity::Runtime::schema ? ApiKind::kRuntime : ApiKind::kDriver;
-    rows_.choose(batch, 0);
+    rows_.choose(batch);
     trace_.losses.add(loss::kUntimedApiCall, rows_.left_out());
 
     rows_.copy(calls.start, batch.integers("start"));

@@ -63,8 +63,7 @@ class GpuOpImporter final : public Importer {
   void consume(const Batch& batch) override {
     GpuOps& ops = trace_.gpu_ops;
     const OpKind kind = kind_of(*batch.schema).value_or(OpKind::kKernel);
-    // No GPU work takes no time: CUPTI writes equal times when it failed to measure them.
-    rows_.choose(batch, 1);
+    rows_.choose(batch);
     trace_.losses.add(loss::kUntimedGpuOp, rows_.left_out());
 
     const GpuOpId first = GpuOpId::at(ops.size());

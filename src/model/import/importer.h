@@ -44,11 +44,6 @@ class Importer {
   const Needs& needs_;
 };
 
-template <class... Row>
-bool is_one_of(const TableSchema& table) {
-  return ((&table == &Row::schema) || ...);
-}
-
 // A size that cannot be real, from a damaged file, stays positive.
 inline int64_t as_size(uint64_t bytes) {
   return static_cast<int64_t>(std::min<uint64_t>(bytes, INT64_MAX));

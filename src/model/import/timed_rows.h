@@ -13,7 +13,8 @@ namespace kernlane {
 // time.
 class TimedRows {
  public:
-  void choose(const Batch& batch, Nanos shortest) {
+  void choose(const Batch& batch) {
+    const Nanos shortest = shortest_duration(batch.schema);
     const auto starts = batch.integers("start");
     const auto ends = batch.integers("end");
     if (all_timed(starts, ends, shortest)) return choose_all(batch.rows);
