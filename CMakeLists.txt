@@ -8,9 +8,11 @@ set(KERNLANE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address
 include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Cuda.cmake)
 
 add_subdirectory(src)
 add_subdirectory(examples)
+add_subdirectory(bench)
 add_subdirectory(packaging)
 if(KERNLANE_TESTS)
   enable_testing()

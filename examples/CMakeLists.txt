@@ -1,2 +1,30 @@
 add_executable(synthetic-profile synthetic_profile.cpp)
 target_link_libraries(synthetic-profile PRIVATE kernlane_formats)
+
+# What can be built and run on any machine.
+add_custom_target(cpu-examples DEPENDS synthetic-profile)
+if(TARGET cuda_headers)
+  add_executable(nvtx-example nvtx_example.cpp)
+  target_link_libraries(nvtx-example PRIVATE cuda_headers)
+  add_dependencies(cpu-examples nvtx-example)
+else()
+  message(STATUS "Left out: the NVTX example, which needs the CUDA toolkit's headers")
+endif()
+
+# Called directly, since CMake's own CUDA support would slow every configuration down.
+add_custom_target(cuda-examples)
+if(KERNLANE_NVCC AND TARGET cuda_headers AND NOT KERNLANE_SANITIZE)
+  file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.cu)
+  file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/examples/cuda")
+  foreach(source IN LISTS cuda_sources)
+    get_filename_component(name "${source}" NAME_WE)
+    set(program "${PROJECT_BINARY_DIR}/examples/cuda/${name}")
+    add_custom_command(
+      OUTPUT "${program}" DEPENDS "${source}" cuda/example.cuh COMMENT "Building CUDA example ${name}"
+      COMMAND "${KERNLANE_NVCC}" -std=c++17 -O2 -g -arch=all-major "${source}" -o "${program}" -ldl)
+    add_custom_target(cuda-example-${name} DEPENDS "${program}")
+    add_dependencies(cuda-examples cuda-example-${name})
+  endforeach()
+elseif(NOT KERNLANE_SANITIZE)
+  message(STATUS "Left out: the CUDA examples, which need nvcc")
+endif()

@@ -15,6 +15,8 @@ kernlane_layer(result PUBLIC kernlane_base)
 kernlane_layer(analysis PUBLIC kernlane_model kernlane_result PRIVATE PkgConfig::re2)
 kernlane_layer(render PUBLIC kernlane_result)
 
+add_subdirectory(record)
+
 file(GLOB id_lists CONFIGURE_DEPENDS model/ids/*.tsv)
 foreach(id_list IN LISTS id_lists)
   get_filename_component(list_name "${id_list}" NAME_WE)
@@ -26,6 +28,7 @@ target_include_directories(kernlane_model PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/i
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(kernlane ${cli_sources})
-target_link_libraries(kernlane PRIVATE kernlane_analysis kernlane_formats kernlane_render CLI11::CLI11)
+target_link_libraries(kernlane PRIVATE kernlane_analysis kernlane_launcher kernlane_render CLI11::CLI11)
+add_dependencies(kernlane kernlane-inject)
 target_compile_definitions(kernlane PRIVATE KERNLANE_VERSION="${PROJECT_VERSION}")
 install(TARGETS kernlane)

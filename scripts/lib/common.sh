@@ -7,8 +7,8 @@ tools=${XDG_CACHE_HOME:-$HOME/.cache}/kernlane
 # shellcheck disable=SC2034 # Read by the scripts that source this file.
 build_packages=(
   g++ cmake ninja-build ccache pkg-config
-  libcli11-dev libfmt-dev libiberty-dev libisal-dev libprotozero-dev libre2-dev libsqlite3-dev
-  libzstd-dev robin-map-dev
+  libcli11-dev libdw-dev libfmt-dev libiberty-dev libisal-dev libprotozero-dev libre2-dev
+  libsqlite3-dev libzstd-dev robin-map-dev
 )
 
 note() { echo "$*" >&2; }
@@ -43,11 +43,11 @@ install_packages() {
     fail "could not install: ${missing[*]}"
 }
 
-# install_from_conda_forge FOLDER PROGRAM SPEC...: makes $tools/FOLDER/bin/PROGRAM, or fails.
+# install_from_conda_forge FOLDER FILE SPEC...: makes $tools/FOLDER/FILE, or fails.
 install_from_conda_forge() {
-  local prefix=$tools/$1 program=$2 manager
+  local prefix=$tools/$1 file=$2 manager
   shift 2
-  [[ ! -x $prefix/bin/$program ]] || return 0
+  [[ ! -e $prefix/$file ]] || return 0
   manager=$(command -v micromamba || command -v mamba || command -v conda) || return 1
   note "Installing $* into $prefix"
   rm -rf "$prefix"
@@ -56,7 +56,7 @@ install_from_conda_forge() {
 
 # Sets KERNLANE_NVPROF to the real nvprof, if it can be had.
 find_nvprof() {
-  if [[ -z ${KERNLANE_NVPROF:-} ]] && install_from_conda_forge nvprof nvprof cuda-nvprof=12.9; then
+  if [[ -z ${KERNLANE_NVPROF:-} ]] && install_from_conda_forge nvprof bin/nvprof cuda-nvprof=12.9; then
     export KERNLANE_NVPROF=$tools/nvprof/bin/nvprof
   fi
 }

@@ -47,7 +47,8 @@ ResultTable environment_report(const Scope& scope) {
   table.key = "environment";
   table.title = "Environment";
   table.empty_reason =
-      "The trace has no environment samples. nvprof makes them with --system-profiling on.";
+      "The trace has no environment samples. Record with --trace +environment, or give nvprof "
+      "--system-profiling on.";
   table.add_fields({process_field(scope),
                     origin_field(scope),
                     {"device", "GPU", Unit::kId},

@@ -56,6 +56,7 @@ ResultTable processes_table(const Scope& scope) {
                              {{"process", "Process", Unit::kId},
                               {"command", "Command", Unit::kLabel},
                               {"threads", "Threads", Unit::kCount},
+                              {"host", "Host", Unit::kText, Priority::kLow},
                               {"origin", "Origin", Unit::kText, Priority::kHigh},
                               {"origin_format", "Format", Unit::kText, Priority::kMedium},
                               {"origin_version", "Version", Unit::kText, Priority::kMedium}});
@@ -64,8 +65,8 @@ ResultTable processes_table(const Scope& scope) {
   for (const ProcessId process : trace.processes.ids()) {
     const Source& source = trace.sources[trace.processes.source[process].value];
     table.add_cells({scope.pid(process), scope.text(trace.processes.command[process]),
-                     threads[process], text_cell(source.name), text_cell(source.format),
-                     text_cell(source.version)});
+                     threads[process], text_cell(source.host), text_cell(source.name),
+                     text_cell(source.format), text_cell(source.version)});
   }
   return table;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "analysis/scope.h"
 
 namespace kernlane {
@@ -7,30 +9,26 @@ namespace kernlane {
 struct GpuWork {
   int64_t operations = 0;
   Nanos duration = 0;
+
+  void add(GpuWork more) {
+    *this = {operations + more.operations, saturating_add(duration, more.duration)};
+  }
 };
 
-// Sums the GPU work in any slice of Trace::launch_order in constant time. It counts the work on the
-// chosen devices and streams, whatever its name and whenever it ran.
+// Sums the GPU work of ranges: what was launched inside them, or replays what was captured inside
+// them. It counts the work on the chosen devices and streams, whatever its name and whenever it
+// ran.
 class LaunchedWork {
  public:
-  explicit LaunchedWork(const Scope& scope) {
-    const GpuOps& ops = scope.trace.gpu_ops;
-    GpuWork sum;
-    sums_.push_back(sum);
-    for (const GpuOpId op : scope.trace.launch_order) {
-      if (scope.has_place_of(op))
-        sum = {sum.operations + 1, saturating_add(sum.duration, ops.end[op] - ops.start[op])};
-      sums_.push_back(sum);
-    }
-  }
+  explicit LaunchedWork(const Scope& scope);
 
-  GpuWork between(uint32_t first, uint32_t end) const {
-    return {sums_[end].operations - sums_[first].operations,
-            sums_[end].duration - sums_[first].duration};
-  }
+  bool has_any(RangeId range) const;
+  // Ranges can nest or overlap, and work counts once however many of them hold it.
+  GpuWork of(std::span<const RangeId> ranges) const;
 
  private:
-  Buffer<GpuWork> sums_;
+  const Scope& scope_;
+  Buffer<GpuWork> sums_;  // Of each prefix of Trace::launch_order.
 };
 
 }  // namespace kernlane

@@ -12,7 +12,8 @@ namespace kernlane {
 namespace {
 
 constexpr std::string_view kNoAllocations =
-    "The trace has no allocation records. nvprof makes them with --track-memory-allocations on.";
+    "The trace has no allocation records. nvprof makes them only with --track-memory-allocations "
+    "on.";
 
 template <class Visit>
 void for_each_allocation(const Scope& scope, const Visit& visit) {

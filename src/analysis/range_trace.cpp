@@ -45,23 +45,23 @@ ResultTable range_trace_report(const Scope& scope) {
                     {"thread", "Thread", Unit::kId, Priority::kMedium},
                     {"gpu_ops", "GPU ops", Unit::kCount, Priority::kMedium},
                     {"gpu_ns", "GPU time", Unit::kNanos, Priority::kHigh},
-                    {"arguments", "Arguments", Unit::kText, Priority::kLow}});
+                    {"arguments", "Arguments", Unit::kText, Priority::kMedium}});
   const auto launched = std::make_shared<LaunchedWork>(scope);
-  table.make_rows(order.size(), [&scope, &ranges, order, launched,
-                                 arguments = describe_arguments(scope.trace)](size_t index,
-                                                                              std::span<Cell> row) {
-    const RangeId range = order[index];
-    const ThreadId thread = ranges.thread[range];
-    const GpuWork work = launched->between(ranges.first_launch[range], ranges.end_launch[range]);
-    const auto described = arguments.find(range);
-    set_cells(
-        row,
-        {scope.instant(ranges.start[range]), ranges.end[range] - ranges.start[range],
-         name_of(ranges.kind[range]), scope.trace.strings[ranges.domain[range]],
-         scope.trace.strings[ranges.name[range]], scope.pid(scope.trace.threads.process[thread]),
-         scope.origin(scope.trace.threads.process[thread]), scope.tid(thread), work.operations,
-         work.duration, described == arguments.end() ? Cell{} : Cell{described->second}});
-  });
+  table.make_rows(
+      order.size(), [&scope, &ranges, order, launched, arguments = describe_arguments(scope.trace)](
+                        size_t index, std::span<Cell> row) {
+        const RangeId range = order[index];
+        const ThreadId thread = ranges.thread[range];
+        const GpuWork work = launched->of({&range, 1});
+        const auto described = arguments.find(range);
+        set_cells(row, {scope.instant(ranges.start[range]), ranges.end[range] - ranges.start[range],
+                        name_of(ranges.kind[range]), scope.trace.strings[ranges.domain[range]],
+                        scope.trace.strings[ranges.name[range]],
+                        scope.pid(scope.trace.threads.process[thread]),
+                        scope.origin(scope.trace.threads.process[thread]), scope.tid(thread),
+                        work.operations, work.duration,
+                        described == arguments.end() ? Cell{} : Cell{described->second}});
+      });
   return table;
 }
 

@@ -10,47 +10,6 @@
 namespace kernlane {
 namespace {
 
-// The launches inside the ranges of each group. Ranges of one name can nest or overlap, and their
-// launches must count once.
-class GroupLaunches {
- public:
-  explicit GroupLaunches(const Scope& scope) : scope_(scope) {}
-
-  void add(size_t group, RangeId range) {
-    const Ranges& ranges = scope_.trace.ranges;
-    if (ranges.first_launch[range] == ranges.end_launch[range]) return;
-    slices_.push_back({group, ranges.first_launch[range], ranges.end_launch[range]});
-  }
-
-  std::vector<GpuWork> work_by_group() {
-    std::ranges::sort(slices_);
-    const LaunchedWork launched(scope_);
-    std::vector<GpuWork> work;
-    Slice counted{SIZE_MAX, 0, 0};
-    for (const Slice& slice : slices_) {
-      const uint32_t first =
-          slice.group == counted.group ? std::max(slice.first, counted.end) : slice.first;
-      if (first >= slice.end) continue;
-      const GpuWork more = launched.between(first, slice.end);
-      GpuWork& sum = entry_for(work, slice.group);
-      sum = {sum.operations + more.operations, saturating_add(sum.duration, more.duration)};
-      counted = slice;
-    }
-    return work;
-  }
-
- private:
-  struct Slice {
-    size_t group;
-    uint32_t first;
-    uint32_t end;
-    auto operator<=>(const Slice&) const = default;
-  };
-
-  const Scope& scope_;
-  std::vector<Slice> slices_;
-};
-
 // Each OpenACC event's time less that of the events directly inside it.
 Column<RangeId, Nanos> exclusive_times(const Ranges& ranges) {
   std::vector<RangeId> order;
@@ -82,7 +41,8 @@ ResultTable range_table(const Scope& scope, RangeKind kind, std::string key, std
   const Column<RangeId, Nanos> exclusive =
       is_exclusive ? exclusive_times(ranges) : Column<RangeId, Nanos>();
   Tally tally(scope, Tally::Of::kThreads);
-  GroupLaunches launches(scope);
+  const LaunchedWork launched(scope);
+  std::vector<std::vector<RangeId>> with_work;
   std::vector<Nanos> inclusive;
   scope.ranges().for_each([&](RangeId range) {
     if (ranges.kind[range] != kind) return;
@@ -90,11 +50,10 @@ ResultTable range_table(const Scope& scope, RangeKind kind, std::string key, std
     const size_t group =
         tally.add({ranges.name[range], ranges.domain[range].value},
                   tally.place_of(ranges.thread[range]), is_exclusive ? exclusive[range] : duration);
-    launches.add(group, range);
+    if (launched.has_any(range)) entry_for(with_work, group).push_back(range);
     Nanos& total = entry_for(inclusive, group);
     total = saturating_add(total, duration);
   });
-  std::vector<GpuWork> work = launches.work_by_group();
 
   ResultTable table = tally.make_table(std::move(key), std::move(title), std::move(empty_reason));
   if (has_domains) table.add_fields({{"domain", "Domain", Unit::kText, Priority::kHigh}});
@@ -110,8 +69,8 @@ ResultTable range_table(const Scope& scope, RangeKind kind, std::string key, std
     table.add_cells({scope.trace.strings[group.subject.name]});
     add_statistics(table, group);
     if (is_exclusive) table.add_cells({inclusive[group.number]});
-    const GpuWork& launched = entry_for(work, group.number);
-    table.add_cells({launched.operations, launched.duration});
+    const GpuWork work = launched.of(entry_for(with_work, group.number));
+    table.add_cells({work.operations, work.duration});
   }
   return table;
 }

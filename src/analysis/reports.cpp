@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "model/activity.h"
+#include "model/meta.h"
 
 namespace kernlane {
 
@@ -55,6 +56,13 @@ std::span<const Report> all_reports() {
        {.links = true},
        kOfGpu,
        kByGpu},
+      {"stacks",
+       "Launches and synchronisations by the code that called them",
+       stacks_report,
+       {.links = true,
+        .details = {&meta::CallStack::schema, &meta::StackFrame::schema, &meta::Symbol::schema}},
+       kOfGpu,
+       kByHost},
       {"syncs", "Synchronisations by kind", syncs_report, {}, kOfHost | kOfStream, kOfProcess},
       {"memory",
        "Allocations and peak use by kind of memory",

@@ -44,6 +44,7 @@ ResultTable api_trace_report(const Scope& scope);
 ResultTable range_trace_report(const Scope& scope);
 ResultTable transfers_report(const Scope& scope);
 ResultTable launches_report(const Scope& scope);
+ResultTable stacks_report(const Scope& scope);
 ResultTable syncs_report(const Scope& scope);
 ResultTable memory_report(const Scope& scope);
 ResultTable allocations_report(const Scope& scope);

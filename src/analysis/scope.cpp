@@ -176,6 +176,12 @@ Nanos Scope::duration_of(ProcessId process) const {
   return question.filter.range ? range_durations_[process.value] : span_of(process).duration();
 }
 
+bool Scope::has_several_origins() const {
+  return std::ranges::any_of(trace.sources, [&](const Source& source) {
+    return source.name != trace.sources.front().name;
+  });
+}
+
 bool Scope::is_filtered() const {
   const Filter& filter = question.filter;
   return !filter.window.is_whole() || !filter.devices.empty() || !filter.streams.empty() ||
@@ -246,7 +252,13 @@ bool Scope::is_chosen_but_for_name(GpuOpId op) const {
   if (!window_.admits({ops.start[op], ops.end[op]}) || !has_place_of(op)) return false;
   if (!question.filter.range) return true;
   const ApiCallId call = ops.launch[op];
-  return call.valid() && is_in_range(trace.api_calls.thread[call], trace.api_calls.start[call]);
+  if (call.valid() && is_in_range(trace.api_calls.thread[call], trace.api_calls.start[call]))
+    return true;
+  const Replays& replays = trace.replays;
+  const ReplayId replay = ReplayId::at(
+      static_cast<size_t>(std::ranges::lower_bound(replays.op, op) - replays.op.begin()));
+  return replay.value < replays.size() && replays.op[replay] == op &&
+         is_in_range(replays.capture_thread[replay], replays.capture_time[replay]);
 }
 
 Cell Scope::pid(ProcessId process) const {

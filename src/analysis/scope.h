@@ -70,6 +70,7 @@ class Scope {
   // The length of that span or, with --range, of the time in which the range was open or its work
   // ran.
   Nanos duration_of(ProcessId process) const;
+  bool has_several_origins() const;
   bool is_filtered() const;
   // Filter values that name nothing in the trace, as sentences.
   std::vector<std::string> unmatched_filters() const;
@@ -131,12 +132,12 @@ class Scope {
 // Process ids alone cannot tell ranks apart: they repeat from host to host.
 inline Field process_field(const Scope& scope) {
   const bool several = scope.trace.processes.size() > 1;
-  const Priority priority = scope.trace.sources.size() > 1 ? Priority::kMedium : Priority::kVital;
+  const Priority priority = scope.has_several_origins() ? Priority::kMedium : Priority::kVital;
   return {"process", "Process", Unit::kId, several ? priority : Priority::kDataOnly};
 }
 inline Field origin_field(const Scope& scope) {
   return {"origin", "File", Unit::kOrigin,
-          scope.trace.sources.size() > 1 ? Priority::kEssential : Priority::kDataOnly};
+          scope.has_several_origins() ? Priority::kEssential : Priority::kDataOnly};
 }
 
 }  // namespace kernlane

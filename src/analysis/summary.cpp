@@ -93,7 +93,7 @@ int64_t count_rows(const Trace& trace, std::initializer_list<const TableSchema*>
 
 std::vector<std::string> caveats(const Scope& scope) {
   using namespace activity;
-  std::vector<std::string> notes;
+  std::vector<std::string> notes = scope.trace.notes;
   if (count_rows(scope.trace, {&Kernel::schema}) != 0) {
     notes.emplace_back(
         count_rows(scope.trace, {&Metric::schema, &MetricInstance::schema, &Event::schema,

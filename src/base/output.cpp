@@ -16,15 +16,6 @@
 namespace kernlane {
 namespace {
 
-[[noreturn]] void fail_to_write(std::string_view name, int error) {
-  if (error == EPIPE) throw PipeClosed{};
-  if (error == EEXIST) throw Error(name, "the file exists", "Give --force to replace it");
-  const bool no_room = error == ENOSPC || error == EDQUOT || error == EFBIG;
-  throw Error(name, "cannot write: " + system_message(error),
-              no_room ? "Free some space, or write somewhere else"
-                      : "Choose a file in a folder that exists and is writable");
-}
-
 std::string folder_of(const std::string& path) {
   const std::filesystem::path parent = std::filesystem::path(path).parent_path();
   return parent.empty() ? "." : parent.string();
@@ -35,6 +26,15 @@ std::string link_to(const Descriptor& descriptor) {
 }
 
 }  // namespace
+
+void fail_to_write(std::string_view name, int error) {
+  if (error == EPIPE) throw PipeClosed{};
+  if (error == EEXIST) throw Error(name, "the file exists", "Give --force to replace it");
+  const bool no_room = error == ENOSPC || error == EDQUOT || error == EFBIG;
+  throw Error(name, "cannot write: " + system_message(error),
+              no_room ? "Free some space, or write somewhere else"
+                      : "Choose a file in a folder that exists and is writable");
+}
 
 int write_fully(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {
@@ -55,6 +55,10 @@ void StreamOutput::write(std::string_view bytes) {
   if (struct stat status{}; !size_before_ && fstat(descriptor_, &status) == 0) {
     size_before_ = S_ISREG(status.st_mode) ? status.st_size : -1;
   }
+  // With the usual 64 KiB, a long table spends most of its time waking the reader. Only a hint.
+  constexpr int kPipeBytes = 1 << 20;
+  if (bytes.size() > kPipeBytes / 16 && !std::exchange(has_asked_for_room_, true))
+    fcntl(descriptor_, F_SETPIPE_SZ, kPipeBytes);
   const int error = write_fully(descriptor_, bytes);
   if (error == 0) return;
   if (const int64_t size = size_before_.value_or(-1);

@@ -13,6 +13,9 @@ namespace kernlane {
 // Writes all of `bytes`. Returns 0, or the errno that stopped it.
 int write_fully(int descriptor, std::string_view bytes);
 
+// Throws the error that suits a file that could not be made or written.
+[[noreturn]] void fail_to_write(std::string_view name, int error);
+
 // Where results go. A write that fails throws.
 class Output {
  public:
@@ -39,6 +42,7 @@ class StreamOutput final : public Output {
  private:
   int descriptor_;
   std::optional<int64_t> size_before_;
+  bool has_asked_for_room_ = false;
 };
 
 // A file that appears whole, on commit(), or not at all.

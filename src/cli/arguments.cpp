@@ -10,6 +10,7 @@
 #include "base/parallel.h"
 #include "base/units.h"
 #include "cli/commands.h"
+#include "record/wire/settings.h"
 
 namespace kernlane::cli {
 namespace {
@@ -62,11 +63,14 @@ T parse_choice(std::string_view option, const std::string& text,
   throw UsageError(fmt::format("{} takes one of {}, not '{}'", option, names, text));
 }
 
-void add_common(CLI::App& command, Options& options, const std::string& output_help) {
+void add_output(CLI::App& command, std::string& path, bool& force, const std::string& help) {
+  add_option(command, "-o,--output", "FILE", help, [&](const std::string& text) { path = text; });
+  command.add_flag("-f,--force", force, "Replace FILE if it exists");
+}
+
+void add_traces(CLI::App& command, Options& options) {
   command.add_option("TRACE", options.traces, "Trace files, or folders of them")->type_name("");
-  add_option(command, "-o,--output", "FILE", output_help,
-             [&](const std::string& path) { options.output = path; });
-  command.add_flag("-f,--force", options.force, "Replace FILE if it exists");
+
   add_option(command, "--threads", "N", "Threads to use (default: one for each core)",
              [](const std::string& text) {
                set_thread_count(std::min<size_t>(parse_number("--threads", text, 1), kMostThreads));
@@ -74,7 +78,7 @@ void add_common(CLI::App& command, Options& options, const std::string& output_h
 }
 
 void add_printing(CLI::App& command, Options& options) {
-  add_common(command, options, "Write to FILE instead of standard output");
+  add_output(command, options.output, options.force, "Write to FILE instead of standard output");
   add_option(command, "--format", "FORMAT", "table (default), csv, json or markdown",
              [&](const std::string& text) {
                options.format = parse_choice<Format>("--format", text,
@@ -130,11 +134,78 @@ void add_question(CLI::App& command, Question& question) {
   command.add_flag("--mangled", question.mangled, "Keep kernel names as the file has them");
 }
 
+void add_recording(CLI::App& command, Options& options) {
+  record::Request& request = options.recording;
+  const auto add_feature = [&](const char* name, wire::Feature feature, const char* help) {
+    command.add_flag_callback(name, [&request, feature] { request.features |= feature; }, help);
+  };
+  add_output(command, request.output, request.force,
+             "The trace; %p, %h and %q{VAR} are expanded (default: kernlane-N.klt)");
+  add_option(command, "--trace", "LIST",
+             fmt::format("What to record; +NAME and -NAME change the default. On: {}. Off: {}",
+                         record::feature_names(true), record::feature_names(false)),
+             [&](const std::string& list) {
+               request.features =
+                   record::change_features(request.features, CLI::detail::split(list, ','));
+             })
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  add_option(command, "--delay", "TIME", "Start recording this long after the program does",
+             [&](const std::string& text) { request.delay = parse_time("--delay", text); });
+  add_option(command, "--duration", "TIME", "Stop recording after this long; the program runs on",
+             [&](const std::string& text) { request.duration = parse_time("--duration", text); });
+  add_feature("--capture-profiler", wire::kOnProfilerStart,
+              "Record only between cudaProfilerStart and cudaProfilerStop");
+  add_option(command, "--capture-range", "NAME",
+             "Record only while an NVTX range of this name is open",
+             [&](const std::string& name) { request.capture_range = name; });
+  add_feature("--backtrace", wire::kBacktraces,
+              "Keep the call stack of launches and synchronisations");
+  add_option(command, "--cupti", "FILE", "The libcupti.so to use if the program has not loaded one",
+             [&](const std::string& path) { request.cupti = path; });
+  add_feature("--drop-when-full", wire::kNeverWait,
+              "Drop records, and never wait, when they come too fast");
+  command.add_flag_callback(
+      "--no-wait", [&] { request.waits_for_children = false; },
+      "Stop when the program ends, even if its workers have not");
+  add_option(command, "--summary", "WHEN",
+             "auto (default: unless the trace is very large), always or never",
+             [&](const std::string& text) {
+               using enum Options::Summary;
+               options.summary = parse_choice<Options::Summary>(
+                   "--summary", text, {{"auto", kIfQuick}, {"always", kAlways}, {"never", kNever}});
+             });
+  add_option(command, "--save-raw", "FILE",
+             "Also save the records as the program sent them, for bug reports",
+             [&](const std::string& path) { request.raw_output = path; });
+  command.footer("Give the program after --, as in: kernlane record -o run.klt -- ./app --size 4");
+  command.prefix_command()->parse_complete_callback([&] {
+    const std::vector<std::string> rest = command.remaining();
+    if (!rest.empty() && rest.front().starts_with('-'))
+      throw UsageError(fmt::format("record has no option {}", rest.front()));
+    // The program came before any --, so that one is its own.
+    if (!rest.empty() && !request.command.empty())
+      request.command.insert(request.command.begin(), "--");
+    request.command.insert(request.command.begin(), rest.begin(), rest.end());
+  });
+}
+
+// Takes what follows `--` as the program, so that the parser never sees it. Returns the rest's
+// count.
+int split_off_program(int argc, char** argv, std::vector<std::string>& program) {
+  if (argc < 2 || std::string_view(argv[1]) != "record") return argc;
+  char** dashes = std::find(argv, argv + argc, std::string_view("--"));
+  if (dashes != argv + argc) program.assign(dashes + 1, argv + argc);
+  return static_cast<int>(dashes - argv);
+}
+
 void check_options(const Options& options, Command command) {
   const Window& window = options.question.filter.window;
   if (window.to && *window.to <= window.from.value_or(0))
     throw UsageError("--to must be later than --from");
-  if (options.traces.empty() && command != run_report)
+  if (command == run_record && options.recording.command.empty())
+    throw UsageError("give the program to run: kernlane record -- ./app");
+  if (options.traces.empty() && command != run_report && command != run_record &&
+      command != run_doctor)
     throw UsageError("give at least one TRACE: a file, or a folder of them");
 }
 
@@ -143,7 +214,7 @@ void check_options(const Options& options, Command command) {
 Command parse_arguments(int argc, char** argv, Options& options) {
   CLI::App app("kernlane says where the time went in a program that uses a GPU.", "kernlane");
   app.set_version_flag("--version", "kernlane " KERNLANE_VERSION);
-  app.footer("Start with: kernlane summary PROFILE");
+  app.footer("Start with: kernlane record -- ./app, or kernlane summary PROFILE");
   app.require_subcommand(0, 1);
   Command chosen = nullptr;
   const auto add_command = [&](const char* name, const char* help, Command command) -> CLI::App& {
@@ -152,25 +223,38 @@ Command parse_arguments(int argc, char** argv, Options& options) {
                 ->footer("");
   };
 
+  add_recording(
+      add_command("record", "Run a program, record it, and print its summary", run_record),
+      options);
+
   CLI::App& summary = add_command(
       "summary", "The run, its losses, and its top GPU work, API calls and ranges", run_summary);
+  add_traces(summary, options);
   add_printing(summary, options);
   add_question(summary, options.question);
 
   CLI::App& report =
       add_command("report", "One table in full; without NAME, list the reports", run_report);
   report.add_option("NAME", options.report, "The report")->type_name("");
+  add_traces(report, options);
   add_printing(report, options);
   add_question(report, options.question);
 
-  add_printing(
-      add_command("info", "Format, versions, processes, devices, row counts and losses", run_info),
-      options);
+  CLI::App& info =
+      add_command("info", "Format, versions, processes, devices, row counts and losses", run_info);
+  add_traces(info, options);
+  add_printing(info, options);
 
   CLI::App& convert = add_command(
       "convert", "Write the traces as one .klt file, whole or a window of them", run_convert);
-  add_common(convert, options, "The file to write; its extension picks the format");
+  add_traces(convert, options);
+  add_output(convert, options.output, options.force,
+             "The file to write; its extension picks the format");
   add_window(convert, options.question.filter.window);
+
+  add_printing(add_command("doctor", "What this machine can record, and how to mend what it cannot",
+                           run_doctor),
+               options);
 
   if (argc > 1 && argv[1][0] != '-' &&
       app.get_subcommands([&](CLI::App* command) { return command->check_name(argv[1]); })
@@ -179,7 +263,7 @@ Command parse_arguments(int argc, char** argv, Options& options) {
         "'{}' is not a command. To read a trace, use `kernlane summary TRACE`", argv[1]));
   }
   try {
-    app.parse(argc, argv);
+    app.parse(split_off_program(argc, argv, options.recording.command), argv);
   } catch (const CLI::Success& help) {
     std::ostringstream text;
     app.exit(help, text);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/filter.h"
+#include "record/launcher/request.h"
 #include "render/render.h"
 
 namespace kernlane::cli {
@@ -20,14 +21,19 @@ struct Options {
   std::optional<size_t> width;
   std::string output;
   bool force = false;
+  record::Request recording;
+  enum class Summary : uint8_t { kIfQuick, kAlways, kNever } summary = Summary::kIfQuick;
 };
 
-using Command = void (*)(const Options&);
+// Returns the exit status.
+using Command = int (*)(const Options&);
 
-void run_summary(const Options& options);
-void run_report(const Options& options);
-void run_info(const Options& options);
-void run_convert(const Options& options);
+int run_record(const Options& options);
+int run_doctor(const Options& options);
+int run_summary(const Options& options);
+int run_report(const Options& options);
+int run_info(const Options& options);
+int run_convert(const Options& options);
 
 // Fills `options`, and returns the command, or null if it printed help. Throws UsageError.
 Command parse_arguments(int argc, char** argv, Options& options);

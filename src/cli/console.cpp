@@ -23,11 +23,11 @@ std::string_view environment(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-size_t terminal_width(bool is_terminal) {
+size_t terminal_width(bool is_terminal, int stream) {
   const std::string_view columns = environment("COLUMNS");
   size_t width = 0;
   std::from_chars(columns.data(), columns.data() + columns.size(), width);
-  if (winsize size{}; width == 0 && is_terminal && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0)
+  if (winsize size{}; width == 0 && is_terminal && ioctl(stream, TIOCGWINSZ, &size) == 0)
     width = size.ws_col;
   return width == 0 ? kDefaultWidth : std::min<size_t>(width, UINT16_MAX);
 }
@@ -61,12 +61,13 @@ void warn_of_loss(std::string_view name, int64_t count, std::string_view meaning
   warn(fmt::format("{} = {}. {}", name, format_count(count), meaning));
 }
 
-Style choose_style(const Options& options) {
-  const bool is_terminal = options.output.empty() && isatty(STDOUT_FILENO) != 0;
-  return {.format = options.format.value_or(format_for(options.output)),
-          .width = std::max(kNarrowest, options.width.value_or(terminal_width(is_terminal))),
-          .color = is_terminal && environment("NO_COLOR").empty() && environment("TERM") != "dumb",
-          .unicode = speaks_utf8()};
+Style choose_style(const Options& options, int stream) {
+  const bool is_terminal = options.output.empty() && isatty(stream) != 0;
+  return {
+      .format = options.format.value_or(format_for(options.output)),
+      .width = std::max(kNarrowest, options.width.value_or(terminal_width(is_terminal, stream))),
+      .color = is_terminal && environment("NO_COLOR").empty() && environment("TERM") != "dumb",
+      .unicode = speaks_utf8()};
 }
 
 std::unique_ptr<Output> open_output(const Options& options, const Inputs& inputs) {
@@ -78,6 +79,12 @@ std::unique_ptr<Output> open_output(const Options& options, const Inputs& inputs
   return std::make_unique<FileOutput>(options.output, options.force
                                                           ? FileOutput::IfExists::kReplace
                                                           : FileOutput::IfExists::kRefuse);
+}
+
+void print_table(const ResultTable& table, const Options& options) {
+  const auto output = open_output(options, Inputs({}, warn));
+  render(table, choose_style(options), *output);
+  output->commit();
 }
 
 }  // namespace kernlane::cli

@@ -15,9 +15,12 @@ void warn(const std::string& text);
 void warn_of_loss(std::string_view name, int64_t count, std::string_view meaning);
 
 // The width, colour and characters that suit where the output goes.
-Style choose_style(const Options& options);
+Style choose_style(const Options& options, int stream = STDOUT_FILENO);
 
 // Standard output, or the file of --output, which must not be one of the inputs.
 std::unique_ptr<Output> open_output(const Options& options, const Inputs& inputs);
+
+// For a table that comes from no trace.
+void print_table(const ResultTable& table, const Options& options);
 
 }  // namespace kernlane::cli

@@ -30,7 +30,7 @@ class LossWatcher final : public RecordSink {
 
 }  // namespace
 
-void run_convert(const Options& options) {
+int run_convert(const Options& options) {
   if (options.output.empty()) throw UsageError("give the file to write with -o FILE.klt");
   if (!options.output.ends_with(".klt")) {
     throw UsageError(fmt::format(
@@ -51,6 +51,7 @@ void run_convert(const Options& options) {
   }
   writer.finish();
   output->commit();
+  return 0;
 }
 
 }  // namespace kernlane::cli

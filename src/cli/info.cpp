@@ -3,9 +3,10 @@
 
 namespace kernlane::cli {
 
-void run_info(const Options& options) {
+int run_info(const Options& options) {
   const AnalysisRun run(options, info_needs());
   run.print(describe_inputs(run.scope(), run.files()));
+  return 0;
 }
 
 }  // namespace kernlane::cli

@@ -17,13 +17,16 @@ enum ExitStatus : uint8_t { kSuccess = 0, kFailure = 1, kWrongUsage = 2 };
 int main(int argc, char** argv) {
   using namespace kernlane;
   // A failed write must come back as an error, so that unfinished files are cleared away.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
+  // An empty handler, unlike ignoring, is not passed on to a recorded program.
+  for (const int signal_number : {SIGPIPE, SIGXFSZ}) {
+    if (std::signal(signal_number, [](int /*unused*/) {}) == SIG_IGN)
+      std::signal(signal_number, SIG_IGN);
+  }
   remove_temporaries_on_signals();
   try {
     cli::Options options;
-    if (const cli::Command command = cli::parse_arguments(argc, argv, options)) command(options);
-    return kSuccess;
+    const cli::Command command = cli::parse_arguments(argc, argv, options);
+    return command != nullptr ? command(options) : kSuccess;
   } catch (const PipeClosed&) {
     return kSuccess;
   } catch (const UsageError& error) {

@@ -8,13 +8,12 @@
 namespace kernlane::cli {
 namespace {
 
-void list_reports(const Options& options) {
+int list_reports(const Options& options) {
   ResultTable table;
   table.add_fields({{"name", "Report"}, {"description", "What it shows", Unit::kProse}});
   for (const Report& report : all_reports()) table.add_cells({report.name, report.description});
-  const auto output = open_output(options, Inputs({}, warn));
-  render(table, choose_style(options), *output);
-  output->commit();
+  print_table(table, options);
+  return 0;
 }
 
 // An option that a report cannot honour is named and dropped, never ignored in silence.
@@ -43,7 +42,7 @@ Question fit_question(Question question, const Report& report) {
 
 }  // namespace
 
-void run_report(const Options& options) {
+int run_report(const Options& options) {
   if (options.report.empty()) return list_reports(options);
   const Report* report = find_report(options.report);
   if (report == nullptr) {
@@ -57,6 +56,7 @@ void run_report(const Options& options) {
   const AnalysisRun run(fitted, report->needs);
   if (report->make != losses_report) run.warn_of_losses();
   run.print(make_report(*report, run.scope()));
+  return 0;
 }
 
 }  // namespace kernlane::cli

@@ -3,9 +3,10 @@
 
 namespace kernlane::cli {
 
-void run_summary(const Options& options) {
+int run_summary(const Options& options) {
   const AnalysisRun run(options, summary_needs());
   run.print(summarize(run.scope(), run.files()));
+  return 0;
 }
 
 }  // namespace kernlane::cli

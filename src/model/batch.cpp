@@ -58,11 +58,14 @@ void Batch::reset(SourceId new_source, std::string_view new_table,
     table = new_table;
     schema = find_table(table);
   }
-  rows = 0;
   columns.resize(layout.size());
-  for (size_t index = 0; index < layout.size(); ++index) {
-    BatchColumn& column = columns[index];
-    column.info = layout[index];
+  for (size_t index = 0; index < layout.size(); ++index) columns[index].info = layout[index];
+  clear();
+}
+
+void Batch::clear() {
+  rows = 0;
+  for (BatchColumn& column : columns) {
     column.values.clear();
     column.bytes.clear();
     column.nulls.clear();

@@ -61,6 +61,8 @@ struct Batch {
   void reset(SourceId new_source, std::string_view new_table, std::span<const ColumnInfo> layout);
   // The same, with every column of a declared table.
   void reset(SourceId new_source, const TableSchema& declared);
+  // Empties the batch and keeps its columns.
+  void clear();
   // Replaces the contents with the chosen rows of `other`, which must ascend.
   void assign(const Batch& other, std::span<const uint32_t> chosen);
   Batch copy() const;

@@ -114,6 +114,12 @@ using Dimensions = std::array<uint32_t, 3>;
   C(MemoryKind, to_memory) \
   C(DeviceId, from_device)      /* Copies between peers only */ \
   C(DeviceId, to_device)
+// The operations that a graph launch ran, in the order of GpuOps, if their capture was recorded.
+#define KERNLANE_REPLAYS(C) \
+  C(GpuOpId, op)                /* Needs::links, as are the rest */ \
+  C(ThreadId, capture_thread) \
+  C(Nanos, capture_time) \
+  C(uint32_t, launch_position)  /* In Trace::launch_order; kNoNumber if it has no launch */
 #define KERNLANE_API_CALLS(C) \
   C(Nanos, start) \
   C(Nanos, end) \
@@ -130,7 +136,9 @@ using Dimensions = std::array<uint32_t, 3>;
   C(StringId, domain)           /* None for the default domain */ \
   C(ThreadId, thread)           /* The one that started it */ \
   C(uint32_t, first_launch)     /* Needs::links; a slice of Trace::launch_order */ \
-  C(uint32_t, end_launch)
+  C(uint32_t, end_launch) \
+  C(uint32_t, first_capture)    /* Needs::links; a slice of Trace::capture_order */ \
+  C(uint32_t, end_capture)
 #define KERNLANE_ARGUMENTS(C) \
   C(RangeId, range) \
   C(StringId, key) \
@@ -188,6 +196,7 @@ KERNLANE_CORE_TABLE(Streams, StreamId, KERNLANE_STREAMS);
 KERNLANE_CORE_TABLE(Shapes, ShapeId, KERNLANE_SHAPES);
 KERNLANE_CORE_TABLE(GpuOps, GpuOpId, KERNLANE_GPU_OPS);
 KERNLANE_CORE_TABLE(Copies, CopyId, KERNLANE_COPIES);
+KERNLANE_CORE_TABLE(Replays, ReplayId, KERNLANE_REPLAYS);
 KERNLANE_CORE_TABLE(ApiCalls, ApiCallId, KERNLANE_API_CALLS);
 KERNLANE_CORE_TABLE(Ranges, RangeId, KERNLANE_RANGES);
 KERNLANE_CORE_TABLE(Arguments, ArgumentId, KERNLANE_ARGUMENTS);

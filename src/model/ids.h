@@ -16,6 +16,7 @@ using StreamId = Id<struct StreamTag>;
 using ShapeId = Id<struct ShapeTag>;
 using GpuOpId = Id<struct GpuOpTag>;
 using CopyId = Id<struct CopyTag>;
+using ReplayId = Id<struct ReplayTag>;
 using ApiCallId = Id<struct ApiCallTag>;
 using RangeId = Id<struct RangeTag>;
 using ArgumentId = Id<struct ArgumentTag>;

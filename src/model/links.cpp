@@ -77,11 +77,46 @@ std::vector<CallIndex> index_calls(const Trace& trace) {
   return indexes;
 }
 
-struct Launch {
+struct Moment {
   ThreadId thread;
-  Nanos start;
-  auto operator<=>(const Launch&) const = default;
+  Nanos time;
+  auto operator<=>(const Moment&) const = default;
 };
+
+// Puts rows in the order of their moments, and gives each range the slice of those inside it.
+template <class Row>
+void slice_by_range(std::vector<std::pair<Moment, Row>> rows, const Ranges& ranges,
+                    Buffer<Row>& order, Column<RangeId, uint32_t>& firsts,
+                    Column<RangeId, uint32_t>& ends) {
+  if (rows.empty()) return;
+  const auto moment_of = &std::pair<Moment, Row>::first;
+  std::ranges::stable_sort(rows, {}, moment_of);
+  for (const auto& row : rows) order.push_back(row.second);
+  for (const RangeId range : ranges.ids()) {
+    if (ranges.kind[range] == RangeKind::kMark) continue;
+    const ThreadId thread = ranges.thread[range];
+    const auto first =
+        std::ranges::lower_bound(rows, Moment{thread, ranges.start[range]}, {}, moment_of);
+    const auto end = std::ranges::upper_bound(first, rows.end(), Moment{thread, ranges.end[range]},
+                                              {}, moment_of);
+    firsts[range] = static_cast<uint32_t>(first - rows.begin());
+    ends[range] = static_cast<uint32_t>(end - rows.begin());
+  }
+}
+
+void link_captures(Trace& trace) {
+  Replays& replays = trace.replays;
+  if (replays.size() == 0) return;
+  Column<GpuOpId, uint32_t> positions(trace.gpu_ops.size(), kNoNumber);
+  for (uint32_t position = 0; const GpuOpId op : trace.launch_order) positions[op] = position++;
+  std::vector<std::pair<Moment, ReplayId>> captures;
+  for (const ReplayId replay : replays.ids()) {
+    replays.launch_position[replay] = positions[replays.op[replay]];
+    captures.push_back({{replays.capture_thread[replay], replays.capture_time[replay]}, replay});
+  }
+  slice_by_range(std::move(captures), trace.ranges, trace.capture_order, trace.ranges.first_capture,
+                 trace.ranges.end_capture);
+}
 
 }  // namespace
 
@@ -110,26 +145,15 @@ void link_ranges(Trace& trace) {
   Ranges& ranges = trace.ranges;
   if (ranges.size() == 0) return;
   const GpuOps& ops = trace.gpu_ops;
-  std::vector<std::pair<Launch, GpuOpId>> launches;
+  std::vector<std::pair<Moment, GpuOpId>> launches;
   for (const GpuOpId op : ops.ids()) {
     if (const ApiCallId call = ops.launch[op]; call.valid()) {
       launches.push_back({{trace.api_calls.thread[call], trace.api_calls.start[call]}, op});
     }
   }
-  const auto launch_of = &std::pair<Launch, GpuOpId>::first;
-  std::ranges::stable_sort(launches, {}, launch_of);
-  for (const auto& launch : launches) trace.launch_order.push_back(launch.second);
-
-  for (const RangeId range : ranges.ids()) {
-    if (ranges.kind[range] == RangeKind::kMark) continue;
-    const ThreadId thread = ranges.thread[range];
-    const auto first =
-        std::ranges::lower_bound(launches, Launch{thread, ranges.start[range]}, {}, launch_of);
-    const auto end = std::ranges::upper_bound(first, launches.end(),
-                                              Launch{thread, ranges.end[range]}, {}, launch_of);
-    ranges.first_launch[range] = static_cast<uint32_t>(first - launches.begin());
-    ranges.end_launch[range] = static_cast<uint32_t>(end - launches.begin());
-  }
+  slice_by_range(std::move(launches), ranges, trace.launch_order, ranges.first_launch,
+                 ranges.end_launch);
+  link_captures(trace);
 }
 
 }  // namespace kernlane

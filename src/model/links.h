@@ -11,6 +11,7 @@ void link_launches(Trace& trace);
 // Gives each range its slice of Trace::launch_order: the GPU work whose launch call starts inside
 // it, ends included, on the thread that started it. A slice costs the same however deep ranges
 // nest.
+// Its slice of Trace::capture_order is the replayed work whose graph nodes were made inside it.
 void link_ranges(Trace& trace);
 
 }  // namespace kernlane

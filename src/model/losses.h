@@ -53,6 +53,31 @@ inline constexpr LossKind kDroppedSample{
     "dropped_pc_samples", "PC samples that the device dropped. Times are not affected."};
 inline constexpr LossKind kClockSkew{
     "clock_skew", "GPU work that starts before its launch call. Its queue time counts as 0."};
+inline constexpr LossKind kDroppedByCupti{
+    "dropped_by_cupti", "Records that CUPTI dropped for lack of room. Totals are too low.", true};
+inline constexpr LossKind kDroppedGpuRecord{
+    "dropped_gpu_records", "CUPTI records that found the ring full. Totals are too low.", true};
+inline constexpr LossKind kDroppedNvtxRecord{
+    "dropped_nvtx_records", "NVTX records that found the ring full. Totals are too low.", true};
+inline constexpr LossKind kUnreadableRecord{
+    "unreadable_records",
+    "Records that were unfinished or of an unknown kind, with any after them in their buffer.",
+    true};
+inline constexpr LossKind kDamagedRing{
+    "damaged_rings", "Processes that overwrote their ring. Their later records are missing.", true};
+inline constexpr LossKind kUnflushedProcess{
+    "unflushed_processes",
+    "Processes that ended before CUPTI's last flush. Their last GPU records are missing.", true};
+inline constexpr LossKind kUnrecordedProcess{
+    "unrecorded_processes", "Processes that could not get shared memory for their records.", true};
+inline constexpr LossKind kGpuNotRecorded{
+    "gpu_not_recorded", "Processes that used CUDA but could not be traced, or not to the end.",
+    true};
+inline constexpr LossKind kKilledProgram{
+    "killed_programs", "The program was ended by a signal. The trace stops there.", true};
+inline constexpr LossKind kClockStep{
+    "clock_steps",
+    "The system clock was set during the run. Times that span such a step are wrong."};
 }  // namespace loss
 
 struct Loss {

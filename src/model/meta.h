@@ -1,23 +1,36 @@
 #pragma once
 
-// Tables about a source itself. They travel with its records, so a .klt keeps them.
+// kernlane's own tables, for what CUPTI's lack. docs/klt-format.md gives their meanings.
 
 #include "model/schema.h"
 
 // clang-format off
-#define KERNLANE_SOURCE(C) C(Text, name) C(Text, format) C(Text, version)
+#define KERNLANE_SOURCE(C) C(Text, name) C(Text, format) C(Text, version) C(Text, host)
 #define KERNLANE_WINDOW(C) C(Time, from) C(Time, to)
 #define KERNLANE_LOSS(C) C(Text, name) C(I64, count) C(Text, meaning) C(U32, partial)
+#define KERNLANE_NOTE(C) C(Text, text)
 #define KERNLANE_SOURCE_END(C)
+#define KERNLANE_CLOCK_SNAPSHOT(C) C(Time, realtime) C(Time, monotonic) C(Time, monotonicRaw)
+#define KERNLANE_MARKER_ARGUMENT(C) C(U32, id) C(String, key) C(U32, kind) C(U64, value) C(String, text)
+#define KERNLANE_GRAPH_NODE_ORIGIN(C) \
+  C(U64, id) C(U64, original) C(Time, time) C(U32, processId) C(U32, threadId)
+#define KERNLANE_CALL_STACK(C) C(U32, correlationId) C(U32, stack)
+#define KERNLANE_STACK_FRAME(C) C(U32, stack) C(U32, depth) C(Text, object) C(U64, address)
+#define KERNLANE_SYMBOL(C) \
+  C(Text, object) C(U64, address) C(U32, level) C(Text, function) C(Text, file) C(U32, line)
 
-// Source: where the records first came from. Window: the source was cut to this stretch of time.
-// Loss: what a reader or recorder could not keep. SourceEnd: no record of the source is missing
-// because the file ended early.
 #define KERNLANE_META_TABLES(T) \
   T(Source, "Source", "", 0, KERNLANE_SOURCE) \
   T(Window, "Window", "", 0, KERNLANE_WINDOW) \
   T(Loss, "Loss", "", 0, KERNLANE_LOSS) \
-  T(SourceEnd, "SourceEnd", "", 0, KERNLANE_SOURCE_END)
+  T(Note, "Note", "", 0, KERNLANE_NOTE) \
+  T(SourceEnd, "SourceEnd", "", 0, KERNLANE_SOURCE_END) \
+  T(ClockSnapshot, "ClockSnapshot", "", 0, KERNLANE_CLOCK_SNAPSHOT) \
+  T(MarkerArgument, "MarkerArgument", "", 0, KERNLANE_MARKER_ARGUMENT) \
+  T(GraphNode, "GraphNode", "", 0, KERNLANE_GRAPH_NODE_ORIGIN) \
+  T(CallStack, "CallStack", "correlationId", 0, KERNLANE_CALL_STACK) \
+  T(StackFrame, "StackFrame", "", 0, KERNLANE_STACK_FRAME) \
+  T(Symbol, "Symbol", "", 0, KERNLANE_SYMBOL)
 // clang-format on
 
 namespace kernlane::meta {

@@ -26,10 +26,11 @@ struct Needs {
 };
 
 struct Source {
-  // The file that first held it. Conversions keep these three.
+  // The file that first held it. Conversions keep these.
   std::string name;
   std::string format;
   std::string version;
+  std::string host;
   ProcessId process;
   TimeSpan span;
   TimeSpan window = TimeSpan::all();
@@ -41,6 +42,8 @@ struct Trace {
   StringPool strings;
   std::vector<Source> sources;
   Losses losses;
+  // What the recorder had to say.
+  std::vector<std::string> notes;
   // From the first record to the last. Times are shown, and asked for, from its start.
   TimeSpan span;
 
@@ -60,11 +63,14 @@ struct Trace {
   Overheads overheads;
   Counters counters;
   Samples samples;
+  Replays replays;
 
   // Each distinct name of a kernel.
   std::vector<StringId> kernel_names;
   // GPU operations by the thread and start of their launch. Empty if there are no ranges.
   Buffer<GpuOpId> launch_order;
+  // Replays by the thread and time of their capture.
+  Buffer<ReplayId> capture_order;
   // The records of the tables in Needs::details, whole.
   std::vector<Batch> details;
 

@@ -29,7 +29,7 @@ Rule rule_for(const TableSchema* table) {
   }
   if (table == &Marker::schema || table == &Memory2::schema) return Rule::kByPair;
   if (table == &activity::Memory::schema) return Rule::kByLifetime;
-  if (table == &activity::MarkerData::schema) return Rule::kByMarker;
+  if (is_one_of<activity::MarkerData, meta::MarkerArgument>(*table)) return Rule::kByMarker;
   if (!RowTimes::columns_of(table).empty()) return Rule::kByTime;
   return table->find(kCorrelation) != nullptr ? Rule::kByCorrelation : Rule::kAll;
 }

@@ -1,8 +1,9 @@
 import os
 import shutil
+from pathlib import Path
 
 import pytest
-from support import CORPUS, Profile
+from support import BIN, CORPUS, Profile
 
 
 def require(present, reason):
@@ -15,6 +16,34 @@ def require(present, reason):
 def corpus():
     require(CORPUS.is_dir(), "needs the corpus: set KERNLANE_SHARED")
     return CORPUS
+
+
+@pytest.fixture
+def nvtx_program():
+    require((BIN / "nvtx-program").exists(), "needs the CUDA 13 toolkit's headers")
+    return BIN / "nvtx-program"
+
+
+@pytest.fixture
+def standin(nvtx_program):
+    """The environment in which programs find the stand-in driver and CUPTI."""
+    folder = nvtx_program.parent.parent / "standin"
+    return {
+        "LD_LIBRARY_PATH": str(folder),
+        "STANDIN_REAL_CUPTI": (folder / "real-cupti").read_text(),
+    }
+
+
+@pytest.fixture
+def peer():
+    """Finds a file among the conda-forge packages that scripts/test installs."""
+
+    def find(path):
+        found = Path(os.environ.get("KERNLANE_PEERS", "/nonexistent"), path)
+        require(found.exists(), f"needs {path} from conda-forge: install micromamba")
+        return found
+
+    return find
 
 
 @pytest.fixture

@@ -217,10 +217,12 @@ def test_the_reference_names_every_report_column_and_option(profile):
         section = reference.split(f"\n### {name}\n")[1].split("\n### ")[0]
         (columns,) = parse_csv(run("report", name, profile.save(), "--format", "csv").stdout)
         assert set(columns) - shared - set(re.findall(r"`(\w+)`", section)) == set(), name
-    commands = (ROOT / "docs/commands.md").read_text()
-    for command in ("summary", "report", "info", "convert"):
+    commands = "".join(
+        (ROOT / "docs" / page).read_text() for page in ("commands.md", "recording.md")
+    )
+    for command in ("record", "summary", "report", "info", "convert", "doctor"):
         assert [
             flag
-            for flag in re.findall(r"--[a-z-]+", run(command, "--help").stdout)
+            for flag in re.findall(r"(?<=[ ,])--[a-z-]+(?= +[A-Z])", run(command, "--help").stdout)
             if flag not in commands
         ] == []

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "model/activity.h"
+#include "model/import/graph_captures.h"
 #include "model/import/importer.h"
 #include "model/import/timed_rows.h"
 #include "model/names.h"
@@ -15,6 +16,7 @@ namespace {
 
 using namespace activity;
 
+constexpr std::array<std::string_view, 2> kLinkColumns = {"correlationId", "graphNodeId"};
 constexpr std::array<std::string_view, 2> kStreamColumns = {"contextId", "streamId"};
 constexpr std::array<std::string_view, 7> kCopyColumns = {
     "bytes", "sourceBytes", "srcKind", "dstKind", "memoryKind", "srcDeviceId", "dstDeviceId"};
@@ -49,10 +51,11 @@ class GpuOpImporter final : public Importer {
   using Importer::Importer;
 
   Wanted wanted(const TableSchema& table) const override {
+    if (&table == &meta::GraphNode::schema && needs_.links) return Wanted::everything();
     if (!kind_of(table)) return {};
     Wanted wanted =
         Wanted::only({"start", "end", "deviceId", "parentGridId", naming_column(table)});
-    if (needs_.links) wanted.columns.emplace_back("correlationId");
+    if (needs_.links) wanted.add(kLinkColumns);
     if (needs_.streams) wanted.add(kStreamColumns);
     if (needs_.shapes) wanted.add(kShapeColumns);
     if (needs_.grids) wanted.columns.emplace_back("gridId");
@@ -61,6 +64,15 @@ class GpuOpImporter final : public Importer {
   }
 
   void consume(const Batch& batch) override {
+    if (batch.schema != &meta::GraphNode::schema) return add_ops(batch);
+    for (const auto& node : Rows<meta::GraphNode>(batch))
+      captures_.add_node(batch.source, node, registry_);
+  }
+
+  void finish() override { captures_.fill(trace_.replays); }
+
+ private:
+  void add_ops(const Batch& batch) {
     GpuOps& ops = trace_.gpu_ops;
     const OpKind kind = kind_of(*batch.schema).value_or(OpKind::kKernel);
     rows_.choose(batch);
@@ -77,7 +89,7 @@ class GpuOpImporter final : public Importer {
     } else {
       rows_.fill(ops.launched_by_device, batch.schema == &DeviceGraphTrace::schema);
     }
-    if (needs_.links) rows_.copy(ops.correlation, batch.integers("correlationId"));
+    if (needs_.links) add_links(batch, first);
     if (needs_.streams) {
       rows_.translate(ops.stream, batch.integers("contextId"), batch.integers("streamId"),
                       [&](int64_t context, int64_t stream) {
@@ -93,7 +105,16 @@ class GpuOpImporter final : public Importer {
       add_copies(batch, first);
   }
 
- private:
+  void add_links(const Batch& batch, GpuOpId op) {
+    rows_.copy(trace_.gpu_ops.correlation, batch.integers("correlationId"));
+    const auto nodes = batch.integers("graphNodeId");
+    if (nodes.empty() || (nodes[0] == 0 && is_constant(nodes))) return;
+    for (const uint32_t row : rows_.chosen()) {
+      if (nodes[row] != 0) captures_.add_op(batch.source, op, static_cast<uint64_t>(nodes[row]));
+      ++op.value;
+    }
+  }
+
   void add_names(const Batch& batch, OpKind kind) {
     auto& names = trace_.gpu_ops.name;
     const std::string_view column = naming_column(*batch.schema);
@@ -172,6 +193,7 @@ class GpuOpImporter final : public Importer {
   }
 
   TimedRows rows_;
+  GraphCaptures captures_;
   std::vector<bool> is_kernel_name_;
   KeyMap<Key<2>, StringId> numbered_names_;
   KeyMap<Key<kShapeColumns.size()>, ShapeId> shapes_;

@@ -1,5 +1,8 @@
 // Imports what names things: sources, strings, processes, threads, devices and streams.
 
+#include <map>
+#include <set>
+
 #include "model/activity.h"
 #include "model/blobs.h"
 #include "model/import/importer.h"
@@ -16,7 +19,8 @@ class IdentityImporter final : public Importer {
 
   Wanted wanted(const TableSchema& table) const override {
     if (&table == &Device::schema) return Wanted::only({"id", "name"});
-    return is_one_of<StringTable, Name, meta::Source, meta::Window, meta::SourceEnd>(table)
+    return is_one_of<StringTable, Name, meta::Source, meta::Window, meta::Note, meta::SourceEnd>(
+               table)
                ? Wanted::everything()
                : Wanted{};
   }
@@ -38,13 +42,27 @@ class IdentityImporter final : public Importer {
         source.name = row.name;
         source.format = row.format;
         source.version = row.version;
+        source.host = row.host;
       }
     } else if (batch.schema == &meta::Window::schema) {
       for (const auto& row : Rows<meta::Window>(batch)) {
         source.window = source.window.clipped_to({row.from, row.to});
       }
+    } else if (batch.schema == &meta::Note::schema) {
+      for (const auto& row : Rows<meta::Note>(batch)) {
+        if (known_notes_.emplace(row.text).second) trace_.notes.emplace_back(row.text);
+      }
     } else {
       source.ended = true;
+    }
+  }
+
+  // A name that was given in context 0 is that of the stream with its number in any context.
+  void finish() override {
+    Streams& streams = trace_.streams;
+    for (const StreamId stream : streams.ids()) {
+      const auto named = stream_names_.find({streams.process[stream], streams.number[stream]});
+      if (named != stream_names_.end()) streams.name[stream] = named->second;
     }
   }
 
@@ -62,11 +80,16 @@ class IdentityImporter final : public Importer {
     } else if (object.kind == ObjectKind::kDevice) {
       const DeviceId device = registry_.device(source, object.device);
       trace_.devices.label[device] = name;
+    } else if (object.kind == ObjectKind::kStream && object.context == 0) {
+      stream_names_[{registry_.process(source), object.stream}] = name;
     } else if (object.kind == ObjectKind::kStream) {
       const StreamId stream = registry_.stream(source, object.context, object.stream);
       trace_.streams.name[stream] = name;
     }
   }
+
+  std::set<std::string> known_notes_;
+  std::map<std::pair<ProcessId, uint32_t>, StringId> stream_names_;
 };
 
 }  // namespace

@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "base/bytes.h"
 #include "model/activity.h"
 #include "model/blobs.h"
 #include "model/import/importer.h"
+#include "model/meta.h"
 #include "model/pairing.h"
 
 namespace kernlane {
@@ -12,19 +14,20 @@ namespace {
 
 using activity::Marker;
 using activity::MarkerData;
+using meta::MarkerArgument;
 
 class MarkerImporter final : public Importer {
  public:
   using Importer::Importer;
 
   Wanted wanted(const TableSchema& table) const override {
-    const bool mine =
-        &table == &Marker::schema || (&table == &MarkerData::schema && needs_.arguments);
+    const bool mine = &table == &Marker::schema ||
+                      (is_one_of<MarkerData, MarkerArgument>(table) && needs_.arguments);
     return mine ? Wanted::everything() : Wanted{};
   }
 
   void consume(const Batch& batch) override {
-    if (batch.schema == &MarkerData::schema) return data_.push_back(batch.copy());
+    if (batch.schema != &Marker::schema) return data_.push_back(batch.copy());
     for (const Marker& marker : Rows<Marker>(batch)) {
       const MarkerRole role = role_of(marker);
       if (role == MarkerRole::kOther) continue;
@@ -43,13 +46,8 @@ class MarkerImporter final : public Importer {
       if (open != nullptr && close != nullptr) return add_range(RangeKind::kRange, *open, *close);
       trace_.losses.add(open != nullptr ? loss::kUnpairedRangeStart : loss::kUnpairedRangeEnd);
     });
-    for (const Batch& batch : data_) {
-      for (const MarkerData& data : Rows<MarkerData>(batch)) {
-        const RangeId range =
-            range_of_marker_.get({batch.source.value, data.id}, [] { return RangeId{}; });
-        if (range.valid()) add_arguments(range, data);
-      }
-    }
+    add_all_arguments<MarkerData>();
+    add_all_arguments<MarkerArgument>();
   }
 
  private:
@@ -80,20 +78,44 @@ class MarkerImporter final : public Importer {
     }
   }
 
-  void add_arguments(RangeId range, const MarkerData& data) {
-    const auto add = [&](std::string_view key, const std::string& value) {
-      trace_.arguments.append({range, trace_.strings.intern(key), trace_.strings.intern(value)});
+  template <class Row>
+  void add_all_arguments() {
+    for (const Batch& batch : data_) {
+      if (batch.schema != &Row::schema) continue;
+      for (const Row& row : Rows<Row>(batch)) {
+        const RangeId range =
+            range_of_marker_.get({batch.source.value, row.id}, [] { return RangeId{}; });
+        if (range.valid()) add_arguments(batch.source, range, row);
+      }
+    }
+  }
+
+  static bool is_number(uint32_t kind) { return kind <= static_cast<uint32_t>(ValueKind::kInt64); }
+
+  StringId number_text(uint32_t kind, std::string_view bytes) {
+    const Value number = decode_value(static_cast<ValueKind>(kind), bytes);
+    return trace_.strings.intern(
+        std::visit([](auto value) { return fmt::format("{}", value); }, number));
+  }
+
+  void add_arguments(SourceId /*source*/, RangeId range, const MarkerData& data) {
+    const auto add = [&](std::string_view key, StringId value) {
+      trace_.arguments.append({range, trace_.strings.intern(key), value});
     };
     constexpr uint32_t kHasColor = 2;
-    if ((data.flags & kHasColor) != 0) add("color", fmt::format("#{:06x}", data.color & 0xffffffU));
-    if (data.category != 0) add("category", std::to_string(data.category));
+    if ((data.flags & kHasColor) != 0)
+      add("color", trace_.strings.intern(fmt::format("#{:06x}", data.color & 0xffffffU)));
+    if (data.category != 0) add("category", trace_.strings.intern(std::to_string(data.category)));
     // A marker without a payload is stored as one whose payload is all zeros.
-    if (blob_u64(data.payload) != 0 &&
-        data.payloadKind <= static_cast<uint32_t>(ValueKind::kInt64)) {
-      add("payload",
-          std::visit([](auto value) { return fmt::format("{}", value); },
-                     decode_value(static_cast<ValueKind>(data.payloadKind), data.payload)));
-    }
+    if (blob_u64(data.payload) != 0 && is_number(data.payloadKind))
+      add("payload", number_text(data.payloadKind, data.payload));
+  }
+
+  void add_arguments(SourceId source, RangeId range, const MarkerArgument& argument) {
+    const StringId value = is_number(argument.kind)
+                               ? number_text(argument.kind, bytes_of(argument.value))
+                               : registry_.string(source, argument.text);
+    trace_.arguments.append({range, registry_.name(source, argument.key), value});
   }
 
   std::vector<Edge> edges_;

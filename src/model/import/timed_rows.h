@@ -9,6 +9,11 @@
 
 namespace kernlane {
 
+// For values that are not empty.
+inline bool is_constant(std::span<const int64_t> values) {
+  return std::equal(values.begin() + 1, values.end(), values.begin());
+}
+
 // The rows of a batch whose start and end can be used, for importers that fill one column at a
 // time.
 class TimedRows {
@@ -29,6 +34,7 @@ class TimedRows {
     left_out_ = batch.rows - count;
   }
 
+  std::span<const uint32_t> chosen() const { return rows_; }
   int64_t left_out() const { return static_cast<int64_t>(left_out_); }
 
   // Appends value_of(row) for each chosen row.
@@ -91,10 +97,6 @@ class TimedRows {
       faults |= start | (start - 1) | end | (end - start - static_cast<uint64_t>(shortest));
     }
     return (faults >> 63) == 0;
-  }
-
-  static bool is_constant(std::span<const int64_t> values) {
-    return std::equal(values.begin() + 1, values.end(), values.begin());
   }
 
   void choose_all(size_t count) {

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "model/import/registry.h"
+#include "model/meta.h"
+
+namespace kernlane {
+
+// Traces each operation of a replayed graph back to where its node was made. Instantiating a graph
+// clones its nodes, so that is the first of a chain of clones.
+class GraphCaptures {
+ public:
+  void add_node(SourceId source, const meta::GraphNode& node, Registry& registry);
+  void add_op(SourceId source, GpuOpId op, uint64_t node) { ops_.push_back({op, source, node}); }
+  void fill(Replays& replays) const;
+
+ private:
+  struct Node {
+    uint64_t original = 0;
+    ThreadId thread;
+    Nanos time = 0;
+  };
+  struct Op {
+    GpuOpId op;
+    SourceId source;
+    uint64_t node;
+  };
+
+  const Node* first_of_chain(SourceId source, uint64_t id) const;
+
+  std::map<std::pair<SourceId, uint64_t>, Node> nodes_;
+  std::vector<Op> ops_;
+};
+
+}  // namespace kernlane

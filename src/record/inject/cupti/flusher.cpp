@@ -1,0 +1,105 @@
+#include "record/inject/cupti/flusher.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+
+#include <atomic>
+#include <csignal>
+#include <ctime>
+
+#include "record/inject/channel.h"
+#include "record/inject/cupti/buffers.h"
+#include "record/inject/cupti/kinds.h"
+#include "record/inject/cupti/library.h"
+#include "record/inject/process.h"
+
+namespace kernlane::inject::cupti {
+namespace {
+
+constexpr int64_t kSecond = 1'000'000'000;
+constexpr int64_t kPeriod = kSecond / 10;
+constexpr int64_t kPatience = kSecond * 7 / 10;
+constexpr int64_t kNap = 200'000;
+
+sem_t wake_up;
+std::atomic<bool> is_stopped{false};
+std::atomic<uint32_t> requested_flags{0};
+std::atomic<uint64_t> requested{0};
+std::atomic<uint64_t> served{0};
+std::atomic<bool> last_succeeded{false};
+// The request at which a wait last ran out. While that is unserved, nobody waits again.
+std::atomic<uint64_t> abandoned{0};
+
+// Until the next flush, or the start or end of the capture if that comes sooner.
+void rest() {
+  int64_t length = kPeriod;
+  const int64_t time = now();
+  for (const int64_t edge : {settings().from, settings().until}) {
+    if (edge > time && edge - time < length) length = edge - time;
+  }
+  timespec deadline{};
+  clock_gettime(CLOCK_REALTIME, &deadline);
+  length += deadline.tv_nsec;
+  deadline = {deadline.tv_sec + (length / kSecond), length % kSecond};
+  sem_timedwait(&wake_up, &deadline);
+}
+
+void* run(void* /*unused*/) {
+  for (rest(); !is_stopped; rest()) {
+    update_kinds();
+    const uint64_t request = requested;
+    const uint32_t flags = requested_flags;
+    last_succeeded = check(library().flush_all(flags), "cuptiActivityFlushAll");
+    served = request;
+    // A forced flush is the last: the driver is being torn down.
+    if (flags == kForcedFlush) {
+      served = UINT64_MAX;
+      break;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+bool start_flusher() {
+  sem_init(&wake_up, 0, 0);
+  // The thread inherits a full mask, so the program's signals go to the program's own threads.
+  sigset_t all;
+  sigset_t previous;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &previous);
+  pthread_t thread;
+  const bool started = pthread_create(&thread, nullptr, run, nullptr) == 0;
+  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  if (!started) {
+    notice_of_loss("GPU work is not recorded: a thread could not be started.");
+    return false;
+  }
+  pthread_setname_np(thread, "kernlane-flush");
+  pthread_detach(thread);
+  return true;
+}
+
+void stop_flusher() { is_stopped = true; }
+
+bool flush_and_wait(uint32_t flags) {
+  if (is_stopped || served < abandoned) return false;
+  requested_flags |= flags;
+  const uint64_t request = ++requested;
+  sem_post(&wake_up);
+  uint64_t progress = delivery_progress();
+  for (int64_t deadline = steady_now() + kPatience; served < request; sleep_for(kNap)) {
+    if (delivery_progress() != progress) {
+      progress = delivery_progress();
+      deadline = steady_now() + kPatience;
+    } else if (steady_now() > deadline) {
+      abandoned = request;
+      notice("A flush of CUPTI's buffers hung, so the program went on without it.");
+      return false;
+    }
+  }
+  return last_succeeded;
+}
+
+}  // namespace kernlane::inject::cupti

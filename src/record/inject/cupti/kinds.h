@@ -1,0 +1,16 @@
+#pragma once
+
+// Turns activity kinds on and off. A kind that CUPTI refuses is reported, and the rest go on.
+
+namespace kernlane::inject::cupti {
+
+// Devices, contexts and streams, which are recorded whatever the capture does.
+void enable_resources();
+// What can be set up only once the driver has started: unified memory and the links.
+void on_driver_initialized();
+// Brings the other kinds in line with the capture. Safe on any thread, and never blocks.
+void update_kinds();
+// Whether API calls are being recorded now.
+bool records_calls();
+
+}  // namespace kernlane::inject::cupti

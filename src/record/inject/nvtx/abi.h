@@ -1,0 +1,129 @@
+#pragma once
+
+// The binary interface between NVTX 3 and a tool, declared here so that no CUDA toolkit is needed.
+// The tests record programs that were built with NVIDIA's own headers.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace kernlane::inject::nvtx {
+
+struct Domain;
+struct RegisteredString;
+
+struct Message {
+  enum Type : uint8_t { kNone, kNarrow, kWide, kRegistered };
+  int32_t type;
+  union {
+    const char* narrow;
+    const wchar_t* wide;
+    const RegisteredString* registered;
+  };
+};
+
+struct PayloadData {
+  uint64_t schema;
+  size_t size;
+  const char* bytes;
+};
+
+struct EventAttributes {
+  enum PayloadType : uint8_t { kNone, kU64, kI64, kDouble, kU32, kI32, kFloat };
+  static constexpr auto kExtended = static_cast<int32_t>(0xdfbd0009);
+
+  uint16_t version;
+  uint16_t size;
+  uint32_t category;
+  int32_t has_color;
+  uint32_t color;
+  int32_t payload_type;
+  int32_t extended_count;
+  union {
+    uint64_t payload;
+    const PayloadData* extended;
+  };
+  Message message;
+};
+
+struct ResourceAttributes {
+  uint16_t version;
+  uint16_t size;
+  int32_t type;
+  union {
+    uint64_t number;
+    void* handle;
+  };
+  Message message;
+};
+
+using Function = void (*)();
+struct CallbackExports {
+  size_t size;
+  int (*get_table)(int module, Function*** table, unsigned* size);
+};
+struct VersionExports {
+  size_t size;
+  uint32_t version;
+  uint32_t reserved;
+  void (*set_tool_version)(uint32_t version);
+};
+using GetExports = const void* (*)(uint32_t id);
+
+struct ExtensionSegment {
+  size_t id;
+  size_t slot_count;
+  intptr_t* slots;
+};
+struct ExtensionModule {
+  uint16_t nvtx_version;
+  uint16_t size;
+  uint16_t id;
+  uint16_t compatibility;
+  size_t segment_count;
+  ExtensionSegment* segments;
+};
+
+struct SchemaEntry {
+  uint64_t flags;
+  uint64_t type;
+  const char* name;
+  const char* description;
+  uint64_t length;
+  uint64_t offset;
+  const void* semantics;
+  const void* reserved;
+};
+struct SchemaAttributes {
+  enum Given : uint16_t {
+    kEntries = 1U << 4,
+    kStaticSize = 1U << 6,
+    kAlignment = 1U << 7,
+    kId = 1U << 8
+  };
+  uint64_t given;
+  const char* name;
+  uint64_t type;
+  uint64_t flags;
+  const SchemaEntry* entries;
+  size_t entry_count;
+  size_t static_size;
+  size_t pack_alignment;
+  uint64_t id;
+};
+
+struct EnumEntry {
+  const char* name;
+  uint64_t value;
+  int8_t is_flag;
+};
+struct EnumAttributes {
+  enum Given : uint8_t { kEntries = 1U << 2, kId = 1U << 5 };
+  uint64_t given;
+  const char* name;
+  const EnumEntry* entries;
+  size_t entry_count;
+  size_t size;
+  uint64_t id;
+};
+
+}  // namespace kernlane::inject::nvtx

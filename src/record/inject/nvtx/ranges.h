@@ -1,0 +1,31 @@
+#pragma once
+
+// Marks and ranges.
+
+#include <cstdint>
+
+#include "record/inject/nvtx/abi.h"
+#include "record/inject/nvtx/payloads.h"
+
+namespace kernlane::inject::nvtx {
+
+// What any of NVTX's many spellings says about a mark or the start of a range.
+struct Event {
+  const Domain* domain = nullptr;
+  Message message{};
+  const EventAttributes* attributes = nullptr;
+  Payloads payloads;
+};
+Event event_of(const Domain* domain, const EventAttributes* attributes);
+
+void mark(const Event& event);
+// These return the range's depth in its domain, from 0; or a negative number if there is no range.
+int push_range(const Event& event);
+int pop_range(const Domain* domain, Payloads payloads = {});
+uint64_t start_range(const Event& event);
+void end_range(const Domain* domain, uint64_t range, Payloads payloads = {});
+
+// In a forked child: the open ranges are the parent's, which records their ends.
+void forget_open_ranges();
+
+}  // namespace kernlane::inject::nvtx

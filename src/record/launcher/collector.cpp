@@ -1,0 +1,100 @@
+#include "record/launcher/collector.h"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "base/units.h"
+#include "model/meta.h"
+#include "record/launcher/request.h"
+#include "record/launcher/symbols.h"
+
+namespace kernlane::record {
+
+Collector::Collector(RecordSink& sink, std::string name, int program,
+                     const std::vector<std::string>& command, Output* raw, Say say)
+    : recording_{sink,
+                 std::move(name),
+                 host_name(),
+                 [this](const std::string& text) { note(text); },
+                 {}},
+      raw_(raw),
+      say_(std::move(say)),
+      program_pid_(program),
+      program_(std::make_shared<Transcriber>(recording_, SourceId::at(0), program)) {
+  std::string arguments;
+  for (const std::string& argument : command) arguments.append(argument) += '\0';
+  program_->name_process(arguments);
+  flush();
+}
+
+void Collector::note(const std::string& text) {
+  constexpr size_t kMostNotes = 100;
+  if (notes_.size() == kMostNotes || !notes_.insert(text).second) return;
+  program_->writer().add(meta::Note{text});
+  say_(text);
+}
+
+template <class Condition>
+void Collector::finish_if(const Condition& has_ended) {
+  processes_.remove_if([&](FollowedProcess& process) {
+    if (!has_ended(process)) return false;
+    process.finish();
+    waiting_time_ = saturating_add(waiting_time_, process.take_waiting_time());
+    return true;
+  });
+}
+
+void Collector::admit(Doorway::Arrival arrival) {
+  // A second ring from one process means that it has become another program.
+  finish_if([&](const FollowedProcess& process) { return process.pid() == arrival.pid; });
+  if (!arrival.ring) return program_->add_loss(loss::kUnrecordedProcess);
+  const bool is_program = arrival.pid == program_pid_ && !std::exchange(program_has_ring_, true);
+  processes_.emplace_back(arrival.pid, std::move(arrival.ring),
+                          is_program ? program_
+                                     : std::make_shared<Transcriber>(
+                                           recording_, SourceId::at(source_count_++), arrival.pid),
+                          raw_);
+}
+
+bool Collector::drain() {
+  bool is_busy = false;
+  for (FollowedProcess& process : processes_) is_busy = process.drain() || is_busy;
+  return is_busy;
+}
+
+void Collector::finish_the_dead() {
+  finish_if([](const FollowedProcess& process) { return !process.is_alive(); });
+}
+
+void Collector::flush() {
+  for (FollowedProcess& process : processes_) process.flush();
+  clocks_.look(*program_);
+  program_->flush();
+}
+
+void Collector::finish(std::optional<int> fatal_signal) {
+  constexpr Nanos kWaitWorthTelling = 1'000'000;
+  finish_the_dead();
+  // Each turn reads an eighth of a ring. A process that goes on writing must not keep the launcher.
+  for (int turn = 0; turn < 8; ++turn) drain();
+  if (waiting_time_ > kWaitWorthTelling) {
+    note(
+        fmt::format("Records came faster than they could be written, and threads waited {} in all. "
+                    "The trace's times include that.",
+                    format_duration(static_cast<double>(waiting_time_))));
+  }
+  if (fatal_signal) {
+    note(fmt::format("The program was ended by signal {} ({}).", *fatal_signal,
+                     strsignal(*fatal_signal)));
+    program_->add_loss(loss::kKilledProgram);
+  }
+  clocks_.look(*program_, true);
+  // Before the symbols, which can take long enough for a scheduler to kill the launcher.
+  flush();
+  if (!program_has_ring_) program_->finish();
+  resolve_symbols(recording_.wanted_symbols, program_->writer());
+  program_->flush();
+}
+
+}  // namespace kernlane::record

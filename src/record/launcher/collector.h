@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <memory>
+#include <set>
+#include <string>
+
+#include "record/launcher/clocks.h"
+#include "record/launcher/doorway.h"
+#include "record/launcher/followed_process.h"
+
+namespace kernlane::record {
+
+// Reads the rings of all the processes of one run into a sink.
+class Collector {
+ public:
+  using Say = std::function<void(const std::string&)>;
+
+  // The program is source 0, whether or not it ever records anything itself.
+  Collector(RecordSink& sink, std::string name, int program,
+            const std::vector<std::string>& command, Output* raw, Say say);
+
+  void note(const std::string& text);
+  void admit(Doorway::Arrival arrival);
+  // Reads a share of every ring. Returns whether any is busy.
+  bool drain();
+  void finish_the_dead();
+  // Sends all that has been read to the sink.
+  void flush();
+  size_t process_count() const { return processes_.size(); }
+  // Processes that still run get no end mark.
+  void finish(std::optional<int> fatal_signal);
+
+ private:
+  template <class Condition>
+  void finish_if(const Condition& has_ended);
+
+  Recording recording_;
+  Output* raw_;
+  Say say_;
+  int program_pid_;
+  std::shared_ptr<Transcriber> program_;
+  bool program_has_ring_ = false;
+  size_t source_count_ = 1;
+  std::list<FollowedProcess> processes_;
+  std::set<std::string> notes_;
+  ClockWatch clocks_;
+  Nanos waiting_time_ = 0;
+};
+
+}  // namespace kernlane::record

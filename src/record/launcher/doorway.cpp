@@ -1,0 +1,84 @@
+#include "record/launcher/doorway.h"
+
+#include <fmt/core.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <array>
+#include <cerrno>
+#include <fstream>
+#include <optional>
+#include <random>
+
+#include "base/bytes.h"
+#include "base/error.h"
+
+namespace kernlane::record {
+namespace {
+
+// Nothing if the caller has not spoken yet; an invalid descriptor if it left without sending one.
+std::optional<Descriptor> receive_descriptor(const Descriptor& connection) {
+  char byte = 0;
+  iovec content{&byte, 1};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+  msghdr message{.msg_iov = &content,
+                 .msg_iovlen = 1,
+                 .msg_control = control.data(),
+                 .msg_controllen = control.size()};
+  const ssize_t received = recvmsg(connection.get(), &message, MSG_CMSG_CLOEXEC);
+  if (received < 0 && errno == EAGAIN) return std::nullopt;
+  const cmsghdr* rights = received > 0 ? CMSG_FIRSTHDR(&message) : nullptr;
+  const bool has_one = rights != nullptr && rights->cmsg_type == SCM_RIGHTS &&
+                       rights->cmsg_len >= CMSG_LEN(sizeof(int));
+  return has_one ? Descriptor(load_little<int>(CMSG_DATA(rights))) : Descriptor();
+}
+
+bool is_descendant(int pid) {
+  while (pid > 1 && pid != getpid()) {
+    std::ifstream status(fmt::format("/proc/{}/status", pid));
+    pid = 0;
+    for (std::string word; status >> word;) {
+      if (word == "PPid:") status >> pid;
+    }
+  }
+  return pid == getpid();
+}
+
+}  // namespace
+
+Doorway::Doorway() : socket_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
+  std::random_device random;
+  name_ = fmt::format("kernlane-{:08x}{:08x}{:08x}", random(), random(), random());
+  sockaddr_un address{.sun_family = AF_UNIX};
+  std::ranges::copy(name_, address.sun_path + 1);
+  const auto size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + name_.size());
+  if (!socket_.valid() || bind(socket_.get(), reinterpret_cast<sockaddr*>(&address), size) != 0 ||
+      listen(socket_.get(), SOMAXCONN) != 0) {
+    throw Error("record", "cannot open a Unix socket: " + system_message(errno),
+                "Allow Unix sockets in this sandbox");
+  }
+}
+
+std::vector<Doorway::Arrival> Doorway::take_arrivals() {
+  std::vector<Arrival> arrivals;
+  const auto has_spoken = [&](const Caller& caller) {
+    const std::optional<Descriptor> memory = receive_descriptor(caller.connection);
+    if (memory)
+      arrivals.push_back({caller.pid, memory->valid() ? RingReader::map(*memory) : nullptr});
+    return memory.has_value();
+  };
+  std::erase_if(callers_, has_spoken);
+  while (true) {
+    Descriptor connection(accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+    if (!connection.valid()) return arrivals;
+    ucred peer{};
+    socklen_t size = sizeof peer;
+    if (getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) continue;
+    // A program may change its user, and then only its ancestry vouches for it.
+    if (peer.uid != geteuid() && !is_descendant(peer.pid)) continue;
+    if (Caller caller{peer.pid, std::move(connection)}; !has_spoken(caller))
+      callers_.push_back(std::move(caller));
+  }
+}
+
+}  // namespace kernlane::record

@@ -1,0 +1,60 @@
+#include "record/launcher/environment.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "record/launcher/clocks.h"
+#include "record/launcher/probe.h"
+#include "record/wire/settings.h"
+
+namespace kernlane::record {
+namespace {
+
+// Empty if there is none. The program may still bring its own, so the library says what is missing.
+std::string choose_cupti(const Request& request, const std::optional<Driver>& driver) {
+  if (!request.cupti.empty()) {
+    const std::optional<Cupti> cupti = try_cupti(std::filesystem::absolute(request.cupti), driver);
+    if (cupti && cupti->problem.empty()) return cupti->path;
+    throw Error(request.cupti, cupti ? cupti->problem : "there is no such file",
+                "Give --cupti a libcupti.so that suits the driver");
+  }
+  if (!driver) return "";
+  const std::vector<Cupti> found = search_cupti(driver);
+  return !found.empty() && found.back().problem.empty() ? found.back().path : "";
+}
+
+}  // namespace
+
+Injection plan_injection(const Request& request, const std::string& socket_name) {
+  const std::string library = find_injected_library();
+  const std::optional<Driver> driver = find_driver();
+  const std::string cupti = choose_cupti(request, driver);
+
+  wire::Settings settings{
+      .features = request.features | (request.cupti.empty() ? 0U : wire::kCuptiIsChosen),
+      .clock = trace_clock()};
+  const Nanos from = saturating_add(read_clock(trace_clock()), request.delay);
+  // With no delay there is no lower bound, so a clock that steps back loses nothing.
+  if (request.delay != 0) settings.from = from;
+  if (request.duration) settings.until = saturating_add(from, *request.duration);
+
+  Injection injection;
+  injection.variables = {
+      {"CUDA_INJECTION64_PATH", library},
+      {"NVTX_INJECTION64_PATH", library},
+      {wire::kSocketVariable, socket_name},
+      {wire::kSettingsVariable, fmt::format("{} {} {} {}", settings.features, settings.clock,
+                                            settings.from, settings.until)},
+      {wire::kRangeVariable, request.capture_range},
+      {wire::kCuptiVariable, cupti},
+  };
+  if (driver && settings.has(wire::kOpenAcc)) injection.variables["ACC_PROFLIB"] = library;
+  if (driver && settings.has(wire::kOpenMp)) injection.variables["OMP_TOOL_LIBRARIES"] = library;
+  if (!driver)
+    injection.caveat =
+        "No NVIDIA driver was found, so only NVTX is recorded. `kernlane doctor` says more.";
+  return injection;
+}
+
+}  // namespace kernlane::record

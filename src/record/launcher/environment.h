@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "record/launcher/program.h"
+#include "record/launcher/request.h"
+
+namespace kernlane::record {
+
+struct Injection {
+  // Makes the program and all that it starts load the library. Search paths are left alone.
+  Program::Environment variables;
+  // A sentence on what this machine lacks, if it lacks anything.
+  std::string caveat;
+};
+
+Injection plan_injection(const Request& request, const std::string& socket_name);
+
+}  // namespace kernlane::record

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+
+#include "base/output.h"
+#include "record/launcher/ring_reader.h"
+#include "record/launcher/transcriber.h"
+
+namespace kernlane::record {
+
+// A process whose ring is being read. The ring outlives it, so nothing that it finished writing is
+// lost, however it ends.
+class FollowedProcess {
+ public:
+  // `raw` gets a copy of every record, if it is not null.
+  FollowedProcess(int pid, std::unique_ptr<RingReader> ring,
+                  std::shared_ptr<Transcriber> transcriber, Output* raw);
+
+  int pid() const { return pid_; }
+  bool is_alive() const;
+  // Returns whether it is busy.
+  bool drain(RingReader::Writers writers = RingReader::Writers::kAlive);
+  void flush();
+  // For a process that has ended, or has become another program.
+  void finish();
+  // How long its threads have waited for room in the ring, since the last call.
+  Nanos take_waiting_time();
+
+ private:
+  int pid_;
+  Descriptor handle_;
+  std::unique_ptr<RingReader> ring_;
+  std::shared_ptr<Transcriber> transcriber_;
+  Output* raw_;
+};
+
+}  // namespace kernlane::record

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+
+namespace kernlane::record {
+
+// What the user asks of a recording.
+struct Request {
+  Request();
+
+  std::vector<std::string> command;
+  std::string output;  // A pattern; empty for the first free kernlane-N.klt.
+  bool force = false;
+  uint32_t features;  // wire::Feature bits.
+  Nanos delay = 0;
+  std::optional<Nanos> duration;
+  std::string capture_range;
+  std::string cupti;
+  bool waits_for_children = true;
+  std::string raw_output;
+};
+
+// Applies one list of --trace to `features`. Plain names replace the set; +name and -name change
+// it. Throws UsageError.
+uint32_t change_features(uint32_t features, const std::vector<std::string>& names);
+// For the help: the names that are on by default, or the others.
+std::string feature_names(bool on_by_default);
+
+// Expands %p, %h, %q{VAR} and %%. Throws UsageError.
+std::string expand_output_name(const std::string& pattern, int pid);
+std::string host_name();
+
+}  // namespace kernlane::record

@@ -1,0 +1,184 @@
+#include "record/launcher/session.h"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/resource.h>
+
+#include <array>
+#include <filesystem>
+#include <optional>
+
+#include "base/units.h"
+#include "formats/klt/writer.h"
+#include "model/activity.h"
+#include "record/launcher/collector.h"
+#include "record/launcher/environment.h"
+#include "record/launcher/program.h"
+#include "record/launcher/trace_file.h"
+
+namespace kernlane::record {
+namespace {
+
+constexpr Nanos kMillisecond = 1'000'000;
+// With the library's own 100 ms for CUPTI, a kill loses well under a second.
+constexpr Nanos kFlushPeriod = 250 * kMillisecond;
+constexpr Nanos kLivenessPeriod = 50 * kMillisecond;
+// How long a process that the program left behind has to make itself known.
+constexpr Nanos kOrphanGrace = 500 * kMillisecond;
+constexpr int kIdleMilliseconds = 4;
+
+class CountingSink final : public RecordSink {
+ public:
+  explicit CountingSink(RecordSink& next) : next_(next) {}
+  Wanted wanted(std::string_view table) const override { return next_.wanted(table); }
+  void consume(const Batch& batch) override {
+    next_.consume(batch);
+    rows += static_cast<int64_t>(batch.rows);
+    if (batch.schema == &activity::Marker::schema) marker_rows += static_cast<int64_t>(batch.rows);
+  }
+
+  int64_t rows = 0;
+  int64_t marker_rows = 0;
+
+ private:
+  RecordSink& next_;
+};
+
+class Timer {
+ public:
+  explicit Timer(Nanos period) : period_(period), due_(read_clock(CLOCK_MONOTONIC) + period) {}
+  bool is_due() const { return read_clock(CLOCK_MONOTONIC) >= due_; }
+  bool rings() {
+    if (!is_due()) return false;
+    *this = Timer(period_);
+    return true;
+  }
+
+ private:
+  Nanos period_;
+  Nanos due_;
+};
+
+// Each recorded process costs a descriptor. The program was forked before this, and keeps its
+// limit.
+void allow_many_descriptors() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+class Session {
+ public:
+  Session(const Request& request, const Collector::Say& say)
+      : request_(request),
+        say_(say),
+        injection_(plan_injection(request, doorway_.name())),
+        program_(request.command, injection_.variables),
+        raw_(request.raw_output.empty()
+                 ? nullptr
+                 : std::make_unique<TraceFile>(
+                       expand_output_name(request.raw_output, program_.pid()), request.force)),
+        file_(expand_output_name(request.output, program_.pid()), request.force),
+        writer_(file_),
+        sink_(writer_),
+        collector_(sink_, std::filesystem::path(file_.path()).filename(), program_.pid(),
+                   request.command, raw_.get(), say) {}
+
+  Outcome run() {
+    start();
+    try {
+      follow();
+      collector_.finish(program_.fatal_signal());
+      writer_.finish();
+    } catch (const std::exception& error) {
+      say_(fmt::format("Recording stopped ({}). The program runs on.", error.what()));
+      while (!program_.has_ended()) wait_for_signals(kIdleMilliseconds);
+    }
+    tell_of_failed_write();
+    std::error_code missing;
+    return {program_.exit_status(), file_.path(),
+            std::filesystem::is_regular_file(file_.path(), missing), sink_.rows, sink_.marker_rows};
+  }
+
+ private:
+  void start() {
+    try {
+      if (file_.failure() != 0) fail_to_write(file_.path(), file_.failure());
+      program_.start();
+    } catch (...) {
+      file_.remove();
+      throw;
+    }
+    allow_many_descriptors();
+    if (!injection_.caveat.empty()) collector_.note(injection_.caveat);
+  }
+
+  void wait_for_signals(int milliseconds, int other = -1) {
+    std::array<pollfd, 2> watched = {
+        {{program_.signal_descriptor(), POLLIN, 0}, {other, POLLIN, 0}}};
+    poll(watched.data(), watched.size(), milliseconds);
+    if (watched[0].revents != 0) program_.handle_signals();
+  }
+
+  void follow() {
+    Timer flush(kFlushPeriod);
+    Timer liveness(kLivenessPeriod);
+    for (bool is_busy = false; !is_over();) {
+      wait_for_signals(is_busy ? 0 : kIdleMilliseconds, doorway_.descriptor());
+      for (Doorway::Arrival& arrival : doorway_.take_arrivals())
+        collector_.admit(std::move(arrival));
+      is_busy = collector_.drain();
+      if (liveness.rings() || program_.has_ended()) collector_.finish_the_dead();
+      if (flush.rings()) {
+        collector_.flush();
+        tell_of_failed_write();
+      }
+    }
+  }
+
+  bool is_over() {
+    if (!program_.has_ended()) return false;
+    if (!request_.waits_for_children || program_.is_told_to_stop()) return true;
+    if (!grace_) grace_.emplace(kOrphanGrace);
+    if (collector_.process_count() == 0) return !program_.has_orphans() || grace_->is_due();
+    if (grace_->is_due() && !std::exchange(has_told_of_waiting_, true)) {
+      say_(fmt::format(
+          "The program has ended. Waiting for {} that it left running; Ctrl-C or --no-wait stops "
+          "that.",
+          count_of(static_cast<int64_t>(collector_.process_count()), "recorded worker")));
+    }
+    return false;
+  }
+
+  void tell_of_failed_write() {
+    if (file_.failure() == 0 || std::exchange(has_told_of_failure_, true)) return;
+    say_(fmt::format(
+        "{}: cannot write: {}. The program runs on, and the trace holds what was written before.",
+        file_.path(), system_message(file_.failure())));
+  }
+
+  const Request& request_;
+  const Collector::Say& say_;
+  Doorway doorway_;
+  Injection injection_;
+  Program program_;
+  std::unique_ptr<TraceFile> raw_;
+  TraceFile file_;
+  klt::Writer writer_;
+  CountingSink sink_;
+  Collector collector_;
+  std::optional<Timer> grace_;
+  bool has_told_of_waiting_ = false;
+  bool has_told_of_failure_ = false;
+};
+
+}  // namespace
+
+Outcome run_session(const Request& request, const std::function<void(const std::string&)>& say) {
+  expand_output_name(request.output, 0);  // Wrong usage comes before any other fault.
+  check_runnable(request.command.front());
+  return Session(request, say).run();
+}
+
+}  // namespace kernlane::record

@@ -1,0 +1,193 @@
+#include "record/launcher/transcriber.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "base/bytes.h"
+#include "model/activity.h"
+#include "model/meta.h"
+#include "record/launcher/probe.h"
+
+namespace kernlane::record {
+namespace {
+
+constexpr std::string_view kFormat = "kernlane record";
+
+// As a shell would need it typed.
+std::string quote_argument(std::string_view argument) {
+  if (!argument.empty() &&
+      argument.find_first_of(" \t\n\"'\\$&|;<>()*?#`") == std::string_view::npos)
+    return std::string(argument);
+  std::string text = "'";
+  for (const char letter : argument)
+    text += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+  return text + "'";
+}
+
+}  // namespace
+
+Transcriber::Transcriber(Recording& recording, SourceId source, int pid)
+    : recording_(recording),
+      pid_(static_cast<uint32_t>(pid)),
+      writer_(source, recording.sink),
+      cupti_(writer_),
+      stacks_(writer_, recording.wanted_symbols) {
+  writer_.add(meta::Source{recording.name, kFormat, "", recording.host});
+}
+
+void Transcriber::take(wire::RecordType type, std::string_view content) {
+  if (!dispatch(type, content)) ++malformed_;
+}
+
+template <class Content>
+bool Transcriber::read_and_add(std::string_view content) {
+  return content.size() >= sizeof(Content) &&
+         add(load_little<Content>(content.data()), content.substr(sizeof(Content)));
+}
+
+bool Transcriber::dispatch(wire::RecordType type, std::string_view content) {
+  using enum wire::RecordType;
+  switch (type) {
+    case kCuptiRecord:
+      return cupti_.add(content);
+    case kMarker:
+      return read_and_add<wire::Marker>(content);
+    case kMarkerData:
+      return read_and_add<wire::MarkerData>(content);
+    case kMarkerArgument:
+      return read_and_add<wire::MarkerArgument>(content);
+    case kName:
+      return read_and_add<wire::Name>(content);
+    case kNotice:
+      return read_and_add<wire::Notice>(content);
+    case kCuptiVersion:
+      return read_and_add<wire::CuptiVersion>(content);
+    case kCuptiString:
+      return read_and_add<wire::CuptiString>(content);
+    case kModule:
+      return read_and_add<wire::Module>(content);
+    case kGraphNode:
+      return read_and_add<wire::GraphNode>(content);
+    case kLoadedObject:
+      return read_and_add<wire::LoadedObject>(content);
+    case kStack:
+      return read_and_add<wire::Stack>(content);
+    default:
+      return false;
+  }
+}
+
+bool Transcriber::add(const wire::Marker& marker, std::string_view names) {
+  if (marker.domain_bytes > names.size()) return false;
+  const std::array<uint32_t, 3> owner = {pid_, marker.thread, 0};
+  writer_.add(activity::Marker{.flags = marker.flags,
+                               .timestamp = marker.time,
+                               .id = marker.id,
+                               .objectKind = static_cast<uint32_t>(wire::ObjectKind::kThread),
+                               .objectId = bytes_of(owner),
+                               .name = writer_.string(names.substr(marker.domain_bytes)),
+                               .domain = writer_.string(names.substr(0, marker.domain_bytes))});
+  return true;
+}
+
+bool Transcriber::add(const wire::MarkerData& data, std::string_view /*rest*/) {
+  writer_.add(activity::MarkerData{.flags = data.has_color != 0 ? 2U : 1U,
+                                   .id = data.id,
+                                   .payloadKind = static_cast<uint32_t>(data.payload_kind),
+                                   .payload = bytes_of(data.payload),
+                                   .color = data.color,
+                                   .category = data.category});
+  return true;
+}
+
+bool Transcriber::add(const wire::MarkerArgument& argument, std::string_view texts) {
+  if (argument.key_bytes > texts.size()) return false;
+  writer_.add(meta::MarkerArgument{argument.id, writer_.string(texts.substr(0, argument.key_bytes)),
+                                   static_cast<uint32_t>(argument.kind), argument.value,
+                                   writer_.string(texts.substr(argument.key_bytes))});
+  return true;
+}
+
+bool Transcriber::add(const wire::Name& object, std::string_view name) {
+  if (object.kind == wire::ObjectKind::kProcess) {
+    name_process(name);
+    return true;
+  }
+  std::array<uint32_t, 3> ids = std::to_array(object.ids);
+  if (object.kind == wire::ObjectKind::kThread) ids[0] = pid_;
+  writer_.add(activity::Name{.objectKind = static_cast<uint32_t>(object.kind),
+                             .objectId = bytes_of(ids),
+                             .name = writer_.string(name)});
+  return true;
+}
+
+void Transcriber::name_process(std::string_view arguments) {
+  std::string command;
+  while (!arguments.empty()) {
+    const std::string_view argument = arguments.substr(0, arguments.find('\0'));
+    command.append(command.empty() ? "" : " ").append(quote_argument(argument));
+    arguments.remove_prefix(std::min(argument.size() + 1, arguments.size()));
+  }
+  const std::array<uint32_t, 3> ids = {pid_, 0, 0};
+  writer_.add(activity::Name{.objectKind = static_cast<uint32_t>(wire::ObjectKind::kProcess),
+                             .objectId = bytes_of(ids),
+                             .name = writer_.string(command)});
+}
+
+bool Transcriber::add(const wire::Notice& notice, std::string_view text) {
+  if (notice.loses_gpu_records != 0 && !std::exchange(has_lost_gpu_records_, true))
+    add_loss(loss::kGpuNotRecorded);
+  recording_.note(std::string(text));
+  return true;
+}
+
+bool Transcriber::add(const wire::CuptiVersion& cupti, std::string_view /*rest*/) {
+  cupti_.set_version(cupti.version);
+  const std::string version = "CUPTI " + cupti_release(cupti.version);
+  writer_.add(meta::Source{recording_.name, kFormat, version, recording_.host});
+  return true;
+}
+
+bool Transcriber::add(const wire::CuptiString& string, std::string_view text) {
+  return cupti_.define_string(string.slot, text);
+}
+
+bool Transcriber::add(const wire::Module& module, std::string_view /*rest*/) {
+  writer_.add(activity::Module{
+      .contextId = module.context, .id = module.id, .cubinSize = module.cubin_bytes});
+  return true;
+}
+
+bool Transcriber::add(const wire::GraphNode& node, std::string_view /*rest*/) {
+  writer_.add(meta::GraphNode{node.id, node.original, node.time, pid_, node.thread});
+  return true;
+}
+
+bool Transcriber::add(const wire::LoadedObject& place, std::string_view path) {
+  stacks_.add_object(place, path);
+  return true;
+}
+
+bool Transcriber::add(const wire::Stack& stack, std::string_view addresses) {
+  stacks_.add_stack(static_cast<uint32_t>(stack.correlation), addresses);
+  return true;
+}
+
+void Transcriber::add_loss(const LossKind& kind, uint64_t count) {
+  send_loss(recording_.sink, writer_.source(), kind,
+            static_cast<int64_t>(std::min<uint64_t>(count, INT64_MAX)));
+}
+
+void Transcriber::flush() {
+  writer_.flush();
+  cupti_.flush();
+  add_loss(loss::kUnreadableRecord, std::exchange(malformed_, 0));
+}
+
+void Transcriber::finish() {
+  flush();
+  send_row(recording_.sink, writer_.source(), meta::SourceEnd{});
+}
+
+}  // namespace kernlane::record

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "model/losses.h"
+#include "record/launcher/cupti_rows.h"
+#include "record/launcher/source_writer.h"
+#include "record/launcher/stack_rows.h"
+#include "record/wire/ring.h"
+
+namespace kernlane::record {
+
+// What the sources of one recording share.
+struct Recording {
+  RecordSink& sink;
+  std::string name;
+  std::string host;
+  // Stores a sentence in the trace and shows it to the user, once.
+  std::function<void(const std::string&)> note;
+  WantedSymbols wanted_symbols;
+};
+
+// Turns the ring records of one process into the rows of one source.
+class Transcriber {
+ public:
+  Transcriber(Recording& recording, SourceId source, int pid);
+
+  void take(wire::RecordType type, std::string_view content);
+  // `arguments` each end with a zero byte.
+  void name_process(std::string_view arguments);
+  void add_loss(const LossKind& kind, uint64_t count = 1);
+  void flush();
+  // Writes the end mark.
+  void finish();
+
+  SourceWriter& writer() { return writer_; }
+
+ private:
+  // Each returns false if the content is malformed.
+  bool dispatch(wire::RecordType type, std::string_view content);
+  bool add(const wire::Marker& marker, std::string_view names);
+  bool add(const wire::MarkerData& data, std::string_view rest);
+  bool add(const wire::MarkerArgument& argument, std::string_view texts);
+  bool add(const wire::Name& object, std::string_view name);
+  bool add(const wire::Notice& notice, std::string_view text);
+  bool add(const wire::CuptiVersion& cupti, std::string_view rest);
+  bool add(const wire::CuptiString& string, std::string_view text);
+  bool add(const wire::Module& module, std::string_view rest);
+  bool add(const wire::GraphNode& node, std::string_view rest);
+  bool add(const wire::LoadedObject& place, std::string_view path);
+  bool add(const wire::Stack& stack, std::string_view addresses);
+  template <class Content>
+  bool read_and_add(std::string_view content);
+
+  Recording& recording_;
+  uint32_t pid_;
+  SourceWriter writer_;
+  CuptiRows cupti_;
+  StackRows stacks_;
+  uint64_t malformed_ = 0;
+  bool has_lost_gpu_records_ = false;
+};
+
+}  // namespace kernlane::record

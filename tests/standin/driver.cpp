@@ -1,0 +1,43 @@
+// A stand-in for libcuda.so.1: it loads the injected library as the driver does, and names one GPU.
+
+#include <cuda.h>
+#include <dlfcn.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+CUresult cuInit(unsigned /*flags*/) {
+  if (std::getenv("STANDIN_NO_GPU") != nullptr) return CUDA_ERROR_NO_DEVICE;
+  const char* path = std::getenv("CUDA_INJECTION64_PATH");
+  if (path == nullptr) return CUDA_SUCCESS;
+  const auto initialize =
+      reinterpret_cast<int (*)()>(dlsym(dlopen(path, RTLD_NOW), "InitializeInjection"));
+  // Twice, since a client must guard against that.
+  return initialize() == 1 && initialize() == 1 ? CUDA_SUCCESS : CUDA_ERROR_UNKNOWN;
+}
+
+CUresult cuDriverGetVersion(int* driverVersion) {
+  const char* chosen = std::getenv("STANDIN_DRIVER_VERSION");
+  *driverVersion = chosen != nullptr ? std::atoi(chosen) : 13020;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGetErrorName(CUresult /*error*/, const char** pStr) {
+  *pStr = "CUDA_ERROR_NO_DEVICE";
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetCount(int* count) {
+  *count = 1;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetName(char* name, int len, CUdevice /*dev*/) {
+  std::snprintf(name, static_cast<size_t>(len), "Stand-in");
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int* pi, CUdevice_attribute attrib, CUdevice /*dev*/) {
+  *pi = attrib == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9 : 0;
+  return CUDA_SUCCESS;
+}
