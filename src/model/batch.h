@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -71,6 +72,11 @@ struct Batch {
   // An integer column's values; zeros if the batch lacks it.
   std::span<const int64_t> integers(std::string_view name) const;
 };
+
+// For values that are not empty.
+inline bool is_constant(std::span<const int64_t> values) {
+  return std::equal(values.begin() + 1, values.end(), values.begin());
+}
 
 // The most rows that a batch with so many columns may hold.
 size_t batch_row_limit(size_t columns);

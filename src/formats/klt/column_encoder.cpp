@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "base/vectorised.h"
 #include "formats/klt/column_codec.h"
 
 namespace kernlane::klt {
@@ -57,29 +58,40 @@ Fit best_fit(std::span<const int64_t> values, const int64_t* before) {
   return best;
 }
 
+// Stores what is left of each value after its prediction, if there is one, and the bias. Returns
+// all the bits that any of those has.
+KERNLANE_VECTORISED uint64_t store_residuals(std::span<const int64_t> values,
+                                             const int64_t* predictions, int64_t bias,
+                                             uint64_t* __restrict out) {
+  uint64_t all_bits = 0;
+  for (size_t row = 0; row < values.size(); ++row) {
+    out[row] =
+        zigzag(minus(minus(values[row], predictions != nullptr ? predictions[row] : 0), bias));
+    all_bits |= out[row];
+  }
+  return all_bits;
+}
+
 // Sets the entry's predictor, bias, seed and width, and what is left to store.
 void predict(std::span<const int64_t> values, const int64_t* before, ColumnEntry& entry,
              Buffer<uint64_t>& residuals) {
+  // Most of a kernel's columns never change.
+  if (is_constant(values)) {
+    entry.bias = values[0];
+    return;
+  }
   const Fit fit = best_fit(values, before);
   entry.predictor = fit.predictor;
   entry.bias = fit.bias;
   residuals.resize(values.size());
-  uint64_t* const out = residuals.data();
   uint64_t all_bits = 0;
-  const auto store = [&](size_t first_row, const auto& predicted) {
-    for (size_t row = first_row; row < values.size(); ++row) {
-      out[row] = zigzag(minus(minus(values[row], predicted(row)), fit.bias));
-      all_bits |= out[row];
-    }
-  };
   if (fit.predictor == Predictor::kRowAbove) {
     entry.seed = minus(values[0], fit.bias);
-    out[0] = 0;
-    store(1, [&](size_t row) { return values[row - 1]; });
-  } else if (fit.predictor == Predictor::kColumnBefore && before != nullptr) {
-    store(0, [&](size_t row) { return before[row]; });
+    residuals[0] = 0;
+    all_bits = store_residuals(values.subspan(1), values.data(), fit.bias, residuals.data() + 1);
   } else {
-    store(0, [](size_t /*row*/) { return int64_t{0}; });
+    all_bits = store_residuals(values, fit.predictor == Predictor::kColumnBefore ? before : nullptr,
+                               fit.bias, residuals.data());
   }
   entry.width = (static_cast<uint32_t>(std::bit_width(all_bits)) + 7) / 8;
 }

@@ -9,11 +9,6 @@
 
 namespace kernlane {
 
-// For values that are not empty.
-inline bool is_constant(std::span<const int64_t> values) {
-  return std::equal(values.begin() + 1, values.end(), values.begin());
-}
-
 // The rows of a batch whose start and end can be used, for importers that fill one column at a
 // time.
 class TimedRows {

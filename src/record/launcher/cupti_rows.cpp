@@ -1,19 +1,43 @@
 #include "record/launcher/cupti_rows.h"
 
+#include <algorithm>
+
 #include "base/bytes.h"
+#include "base/vectorised.h"
 
 namespace kernlane::record {
 namespace {
 
 // So much stays in the nearest caches while each column passes over it.
 constexpr size_t kPileBytes = size_t{24} << 10;
-constexpr size_t kCellsPerBlock = size_t{1} << 18;
+constexpr size_t kCellsPerBlock = size_t{1} << 17;
 
 // Four-byte fields are sign-extended, as nvprof stores them.
 template <class Stored>
 void gather(const char* field, size_t stride, size_t count, int64_t* values) {
   for (size_t row = 0; row < count; ++row)
     values[row] = load_little<Stored>(field + (row * stride));
+}
+
+// Marks each byte of a record that differs anywhere in the pile.
+KERNLANE_VECTORISED void find_changes(std::span<const char> records, size_t stride,
+                                      char* __restrict changes) {
+  std::fill_n(changes, stride, 0);
+  for (size_t start = stride; start < records.size(); start += stride) {
+    for (size_t at = 0; at < stride; ++at)
+      changes[at] = static_cast<char>(changes[at] | (records[start + at] ^ records[at]));
+  }
+}
+
+void gather_numbers(const char* field, size_t size, size_t stride, size_t count, int64_t* values) {
+  if (size == sizeof(int64_t)) return gather<int64_t>(field, stride, count, values);
+  if (size == sizeof(int32_t)) return gather<int32_t>(field, stride, count, values);
+  if (size == sizeof(uint16_t)) return gather<uint16_t>(field, stride, count, values);
+  gather<uint8_t>(field, stride, count, values);
+}
+
+KERNLANE_VECTORISED void repeat_first(int64_t* values, size_t count) {
+  std::fill_n(values + 1, count - 1, values[0]);
 }
 
 }  // namespace
@@ -71,21 +95,22 @@ bool CuptiRows::add(std::string_view record) {
 void CuptiRows::take_apart(Pile& pile) {
   const size_t stride = pile.record_size;
   const size_t count = pile.records.size() / stride;
+  std::array<char, wire::kLargestCuptiRecord> changes;
+  find_changes(pile.records, stride, changes.data());
   for (size_t index = 0; index < pile.fields.size(); ++index) {
-    const size_t size = pile.fields[index]->size;
-    const char* first = pile.records.data() + pile.fields[index]->offset;
+    const wire::CuptiField& field = *pile.fields[index];
+    const char* first = pile.records.data() + field.offset;
     BatchColumn& column = pile.batch.columns[index];
     if (holds_bytes(column.info.storage)) {
-      for (size_t row = 0; row < count; ++row) column.push_bytes({first + (row * stride), size});
-    } else if (size == sizeof(int64_t)) {
-      gather<int64_t>(first, stride, count, column.values.extend(count));
-    } else if (size == sizeof(int32_t)) {
-      gather<int32_t>(first, stride, count, column.values.extend(count));
-    } else if (size == sizeof(uint16_t)) {
-      gather<uint16_t>(first, stride, count, column.values.extend(count));
-    } else {
-      gather<uint8_t>(first, stride, count, column.values.extend(count));
+      for (size_t row = 0; row < count; ++row)
+        column.push_bytes({first + (row * stride), field.size});
+      continue;
     }
+    const bool varies =
+        std::ranges::any_of(std::span(changes).subspan(field.offset, field.size), std::identity());
+    int64_t* values = column.values.extend(count);
+    gather_numbers(first, field.size, stride, varies ? count : 1, values);
+    if (!varies) repeat_first(values, count);
   }
   pile.batch.rows += count;
   pile.records.clear();
