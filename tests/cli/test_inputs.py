@@ -127,7 +127,8 @@ def test_extreme_values_in_every_column(corpus, profile, seed):
             }
             profile.add(table.removeprefix(PREFIX), **row)
     path = profile.save_in_layout_of(template)
-    for command in [["summary"], ["info"], *(["report", name] for name in report_names())]:
+    names = [name for name in report_names() if name != "stacks"]  # nvprof has none.
+    for command in [["summary"], ["info"], *(["report", name] for name in names)]:
         assert run(*command, path).stdout
         assert json.loads(run(*command, path, "--format", "json").stdout)
     run("convert", path, "--from", "2ns", "--to", "1h", "-o", path.with_suffix(".klt"))

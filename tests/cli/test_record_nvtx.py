@@ -134,7 +134,7 @@ def test_a_full_disk_does_not_stop_the_program(tmp_path, nvtx_program, room, sai
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
     trace, result = record(
-        tmp_path, nvtx_program, "when-told", 50_000, input=b"\n", preexec_fn=little_room
+        tmp_path, nvtx_program, "when-told", 300_000, input=b"\n", preexec_fn=little_room
     )
     assert (result.stdout, said in result.stderr) == ("ready\nfinished\n", True)
     assert "partial" in run("summary", trace).stdout
