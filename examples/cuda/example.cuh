@@ -54,7 +54,8 @@ class Example {
   void finish() const {
     check(cudaGetLastError());
     check(cudaDeviceSynchronize());
-    std::printf("{\"kernels\": %lld, \"copies\": %lld, \"kernel_ns\": %llu, \"seconds\": %.6f}\n", kernels_, copies_, kernel_ns_,
+    std::printf("{\"kernels\": %lld, \"copies\": %lld, \"kernel_ns\": %llu, \"seconds\": %.6f}\n",
+                kernels_, copies_, kernel_ns_,
                 std::chrono::duration<double>(Clock::now() - start_).count());
     std::fflush(stdout);
   }

@@ -13,7 +13,8 @@ int main() {
   check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
   for (const char* range : {"forward", "backward"}) {
     nvtxRangePushA(range);
-    for (int kernel = 0; kernel < kKernelsPerRange; ++kernel) spin<<<1, 32, 0, stream>>>(kNanoseconds);
+    for (int kernel = 0; kernel < kKernelsPerRange; ++kernel)
+      spin<<<1, 32, 0, stream>>>(kNanoseconds);
     nvtxRangePop();
   }
   check(cudaStreamEndCapture(stream, &graph));

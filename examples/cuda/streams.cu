@@ -15,7 +15,8 @@ int main() {
     nvtxNameCudaStreamA(streams[index], ("worker " + std::to_string(index)).c_str());
   }
   for (int round = 0; round < 25; ++round) {
-    for (int index = 0; index < 4; ++index) example.launch(index == round % 4 ? 800'000 : 100'000, streams[index]);
+    for (int index = 0; index < 4; ++index)
+      example.launch(index == round % 4 ? 800'000 : 100'000, streams[index]);
     example.launch(50'000);
   }
   example.finish();

@@ -321,7 +321,8 @@ def test_gpu_check_passes_what_is_right_and_fails_what_is_not(standin, tmp_path)
     (tmp_path / "libdiscarding-client.so").symlink_to(BIN.parent / "lib/libdiscarding-client.so")
     example = tmp_path / "launch_bound"
     example.write_text(
-        f'#!/bin/sh\n[ -z "$2" ] || export STANDIN_EXAMPLE_KILLS_ITSELF=1\nexec {PROGRAM} example "${{1:-100}}"\n'
+        '#!/bin/sh\n[ -z "$2" ] || export STANDIN_EXAMPLE_KILLS_ITSELF=1\n'
+        f'exec {PROGRAM} example "${{1:-100}}"\n'
     )
     example.chmod(0o755)
     (tmp_path / "graph").symlink_to(example)

@@ -203,7 +203,8 @@ if __name__ == "__main__":
     nvtx.mark("begun")
     whole = nvtx.start_range("whole")
     workers = [threading.Thread(target=loop) for _ in range(4)]
-    workers[:0] = [multiprocessing.get_context(way).Process(target=loop) for way in ("fork", "spawn", "forkserver")]
+    ways = ("fork", "spawn", "forkserver")
+    workers[:0] = [multiprocessing.get_context(way).Process(target=loop) for way in ways]
     for worker in workers:
         worker.start()
     for worker in workers:
@@ -231,7 +232,10 @@ def test_python_with_threads_and_every_kind_of_worker(tmp_path, peer):
 
 @pytest.mark.plain_host
 def test_the_old_shared_library_that_pytorch_2_uses(tmp_path, peer):
-    script = "import ctypes, sys; n = ctypes.CDLL(sys.argv[1]); n.nvtxRangePushA(b'old'); n.nvtxRangePop()"
+    script = (
+        "import ctypes, sys; n = ctypes.CDLL(sys.argv[1]);"
+        "n.nvtxRangePushA(b'old'); n.nvtxRangePop()"
+    )
     trace, _ = record(
         tmp_path, "/usr/bin/python3", "-c", script, peer("cupti-12.1/lib/libnvToolsExt.so.1")
     )
@@ -243,7 +247,10 @@ def test_the_size_of_a_real_nccl_collective(tmp_path, standin):
     """NCCL marks the call before it finds that there is no communicator."""
     nccl = Path(standin["STANDIN_REAL_CUPTI"]).with_name("libnccl.so.2")
     require(nccl.exists(), "needs NCCL beside CUPTI")
-    script = "import ctypes, sys; ctypes.CDLL(sys.argv[1]).ncclAllReduce(None, None, ctypes.c_size_t(1000), 7, 0, None, None)"
+    script = (
+        "import ctypes, sys; nccl = ctypes.CDLL(sys.argv[1]);"
+        "nccl.ncclAllReduce(None, None, ctypes.c_size_t(1000), 7, 0, None, None)"
+    )
     trace, _ = record(tmp_path, "/usr/bin/python3", "-c", script, nccl)
     ((domain, name, arguments),) = pick(report("range-trace", trace), "domain", "name", "arguments")
     assert (domain, name) == ("NCCL", "ncclAllReduce")

@@ -189,7 +189,10 @@ class Checks:
         theirs = own_word(run(self.torch_command("profiled")))
         self.record("torch", self.torch_command("plain"), "--capture-range", "measured")
         count, time = (self.total("torch", "kernel", column) for column in ("calls", "total_ns"))
-        figures = f"{count} kernels, {time} ns; torch.profiler: {theirs['kernels']}, {theirs['kernel_ns']:.0f} ns"
+        figures = (
+            f"{count} kernels, {time} ns; "
+            f"torch.profiler: {theirs['kernels']}, {theirs['kernel_ns']:.0f} ns"
+        )
         expect(count == theirs["kernels"] and abs(time / theirs["kernel_ns"] - 1) < 0.1, figures)
         return figures
 
