@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <string>
@@ -31,6 +32,9 @@ int main(int argc, char** argv) {
   std::string option = "--library-path";
   // The loader expands this to the program's folder. A real path could hold a separator.
   std::string libraries = "$ORIGIN";
+  // The option replaces this variable, which is where some containers have the driver.
+  if (const char* more = std::getenv("LD_LIBRARY_PATH"); more != nullptr && *more != '\0')
+    libraries.append(":").append(more);
   std::string program = folder / "kernlane";
   std::vector<char*> arguments = {loader.data(), option.data(), libraries.data(), program.data()};
   for (int index = 1; index < argc; ++index) arguments.push_back(argv[index]);

@@ -12,6 +12,7 @@ if(KERNLANE_CUDA_INCLUDE_DIR AND EXISTS "${KERNLANE_CUDA_INCLUDE_DIR}/nvtx3/nvTo
   add_executable(nvtx-program programs/nvtx_program.cpp)
   target_link_libraries(nvtx-program PRIVATE cuda_headers)
   add_dependencies(nvtx-program cuda-examples)
+  add_library(wrong-peer MODULE programs/wrong_peer.cpp)
 else()
   message(STATUS "Left out: the recorder's test programs, which need the CUDA 13 toolkit")
 endif()

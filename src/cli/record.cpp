@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <csignal>
+
 #include "analysis/overviews.h"
 #include "base/units.h"
 #include "cli/console.h"
@@ -53,6 +55,8 @@ int run_record(const Options& options) {
     } catch (const PipeClosed&) {
       return status;
     }
+    // A shell stops its loop or script only if the command died of the signal.
+    if (outcome.was_interrupted && std::signal(SIGINT, SIG_DFL) != SIG_ERR) std::raise(SIGINT);
   } catch (const record::CannotRun& error) {
     say(error.what());
     status = error.status;

@@ -1,6 +1,7 @@
 """The CUPTI path, end to end, against the stand-in in tests/standin. No GPU is involved."""
 
 import json
+import re
 import resource
 import shutil
 import subprocess
@@ -223,6 +224,21 @@ def test_backtraces_name_the_line(play):
     assert any("launch(char const*, int) at program.cpp" in frame for frame in frames)
     assert any(frame.startswith("main at program.cpp") for frame in frames)
     assert "libkernlane" not in rows["cudaLaunchKernel"]["stack"]
+
+
+def test_a_later_client_is_not_flooded_or_called_after_its_end(play):
+    trace, said = play("hoarder")
+    # Ten flushes a second would make it 40.
+    assert 0 < int(re.search(r"held (\d+)", said)[1]) < 20
+    assert "took over CUPTI" in said
+    assert "partial" in run("summary", trace).stdout
+
+
+def test_a_capture_that_never_opens_is_said(play):
+    assert "no NVTX range named 'nope'" in play("phases", 0, options=["--capture-range=nope"])[1]
+    assert "cudaProfilerStart" in play("threads", 1, options=["--capture-profiler"])[1]
+    for option in ("--capture-profiler", "--capture-range=during"):
+        assert "Nothing was captured" not in play("phases", 0, options=[option])[1]
 
 
 @pytest.mark.parametrize(

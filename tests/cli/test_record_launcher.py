@@ -65,7 +65,33 @@ def test_a_program_that_cannot_run_leaves_the_output_alone(tmp_path):
         assert (result.stderr.count("\n"), trace.read_text()) == (1, "precious")
     (tmp_path / "text").write_text("#!/no/such/shell\n")
     (tmp_path / "text").chmod(0o755)
-    assert not record(tmp_path, tmp_path / "text", status=127)[0].exists()
+    trace, result = record(tmp_path, tmp_path / "text", status=127)
+    assert (trace.exists(), "interpreter" in result.stderr) == (False, True)
+
+
+def test_a_failed_start_leaves_no_raw_file(tmp_path):
+    for output in ("no/folder.klt", "raw"):
+        run("record", "-f", "--save-raw", "raw", "-o", output, "true", status=1, cwd=tmp_path)
+        assert not list(tmp_path.iterdir())
+
+
+def test_waiting_for_a_named_pipe_can_be_ended(tmp_path):
+    os.mkfifo(tmp_path / "trace.klt")
+    with recording(tmp_path, "true") as process:
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(1)
+        process.terminate()
+        assert process.wait(20) == -signal.SIGTERM
+
+
+def test_output_ends_when_the_program_closes_it(tmp_path):
+    with recording(tmp_path, "sh", "-c", "exec >&-; sleep 60") as process:
+        assert (process.stdout.read(), process.poll()) == ("", None)
+
+
+def test_an_interrupted_program_interrupts_the_shell_too(tmp_path):
+    trace, _ = record(tmp_path, "sh", "-c", "kill -INT $$", status=-signal.SIGINT)
+    assert set(losses(trace)) == {"killed_programs"}
 
 
 def test_an_unwritable_output_is_refused_before_the_program_starts(tmp_path):

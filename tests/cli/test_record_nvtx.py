@@ -146,6 +146,18 @@ def test_workers_that_outlive_the_program(tmp_path, nvtx_program):
     assert (counts("ranges", trace), losses(trace)) == ({"early": 1, "late": 1}, {})
 
 
+def test_workers_that_start_too_late_are_said(tmp_path):
+    with recording(tmp_path, "sh", "-c", "sleep 60 >/dev/null 2>&1 &") as process:
+        assert "left processes running" in process.stderr.read()
+
+
+@pytest.mark.plain_host
+def test_a_kernel_that_gives_the_wrong_peer(tmp_path, nvtx_program):
+    shim = {"LD_PRELOAD": str(BIN.parent / "lib/libwrong-peer.so")}
+    trace, _ = record(tmp_path, nvtx_program, "linger", 1, env=shim)
+    assert (counts("ranges", trace), losses(trace)) == ({"early": 1, "late": 1}, {})
+
+
 def test_no_wait_leaves_workers_unfinished(tmp_path, nvtx_program):
     with recording(
         tmp_path, "sh", "-c", f"{nvtx_program} forever & read -r line", options=["--no-wait"]

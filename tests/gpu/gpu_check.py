@@ -244,6 +244,8 @@ def main() -> int:
         parser.add_argument(option, type=Path, required=True)
     parser.add_argument("--launches", type=int, default=500_000, help="for the timed checks")
     options = parser.parse_args()
+    # The only CUPTI may be the one that PyTorch brought.
+    os.environ.setdefault("VIRTUAL_ENV", sys.prefix)
 
     with tempfile.TemporaryDirectory() as scratch:
         checks = Checks(options.kernlane, options.programs, Path(scratch), options.launches)

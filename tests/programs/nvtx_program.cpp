@@ -56,7 +56,8 @@ void features() {
   // The two domains' stacks cross.
   expect(nvtxRangePushA("outer") == 0 && nvtxRangePushW(L"wide \u6838\U0001f600") == 1);
   expect(nvtxDomainRangePushEx(domain, &rich) == 0);
-  expect(nvtxRangePop() == 1 && nvtxRangePop() == 0);
+  expect(nvtxRangePop() == 1);
+  expect(nvtxRangePop() == 0);
   expect(nvtxDomainRangePop(nvtxDomainCreateA("d\xc3\xb6main")) == 0);
   expect(nvtxRangePop() < 0);
 

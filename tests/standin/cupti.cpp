@@ -82,7 +82,7 @@ class Cupti final : public standin::Device {
 
   bool emit_bytes(const void* record, size_t size, bool is_finished) override {
     const CUpti_ActivityKind kind = static_cast<const CUpti_Activity*>(record)->kind;
-    if (!kinds[kind] && !(has_fault("unasked-kind") && kind == CUPTI_ACTIVITY_KIND_PREEMPTION))
+    if (!kinds[kind] && (kind != CUPTI_ACTIVITY_KIND_PREEMPTION || !has_fault("unasked-kind")))
       return false;
     if (is_taken_over_) return false;
     Buffer full;
@@ -139,8 +139,8 @@ class Cupti final : public standin::Device {
   }
 
   CUpti_CallbackFunc callback = nullptr;
-  CUpti_BuffersCallbackRequestFunc request = nullptr;
-  CUpti_BuffersCallbackCompleteFunc complete = nullptr;
+  std::atomic<CUpti_BuffersCallbackRequestFunc> request = nullptr;
+  std::atomic<CUpti_BuffersCallbackCompleteFunc> complete = nullptr;
   std::array<std::atomic<bool>, CUPTI_ACTIVITY_KIND_COUNT> kinds{};
   std::array<std::array<std::atomic<bool>, 2048>, CUPTI_CB_DOMAIN_SIZE> callbacks{};
   std::atomic<size_t> dropped{0};
@@ -168,7 +168,7 @@ class Cupti final : public standin::Device {
     Buffer buffer;
     size_t most_records = 1;
     may_flush = false;
-    request(&buffer.bytes, &buffer.size, &most_records);
+    request.load()(&buffer.bytes, &buffer.size, &most_records);
     may_flush = true;
     require(buffer.bytes != nullptr && buffer.size != 0, "a buffer request may not be declined");
     require(reinterpret_cast<uintptr_t>(buffer.bytes) % 8 == 0 && most_records == 0,
@@ -179,7 +179,7 @@ class Cupti final : public standin::Device {
   void deliver(const Buffer& buffer) {
     if (buffer.bytes == nullptr) return;
     may_flush = false;
-    complete(nullptr, 0, buffer.bytes, buffer.size, buffer.used);
+    complete.load()(nullptr, 0, buffer.bytes, buffer.size, buffer.used);
     may_flush = true;
     --deliveries_;
   }

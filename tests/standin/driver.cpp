@@ -13,7 +13,8 @@ CUresult cuInit(unsigned /*flags*/) {
   const auto initialize =
       reinterpret_cast<int (*)()>(dlsym(dlopen(path, RTLD_NOW), "InitializeInjection"));
   // Twice, since a client must guard against that.
-  return initialize() == 1 && initialize() == 1 ? CUDA_SUCCESS : CUDA_ERROR_UNKNOWN;
+  const int first = initialize();
+  return first == 1 && initialize() == 1 ? CUDA_SUCCESS : CUDA_ERROR_UNKNOWN;
 }
 
 CUresult cuDriverGetVersion(int* driverVersion) {

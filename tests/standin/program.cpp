@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -103,7 +104,7 @@ void out_of_order_and_unfinished(int count) {
     runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000,
                  [&](uint32_t id) { kernels.push_back(kernel("k", number, id)); });
   }
-  for (auto last = kernels.rbegin(); last != kernels.rend(); ++last) device->emit(*last);
+  for (; !kernels.empty(); kernels.pop_back()) device->emit(kernels.back());
   device->emit(CUpti_ActivityKernel10{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .name = "k"},
                false);
 }
@@ -225,6 +226,27 @@ void play_example(int count) {
   if (std::getenv("STANDIN_EXAMPLE_KILLS_ITSELF") != nullptr) raise(SIGKILL);
 }
 
+// As torch.profiler does: it takes the buffers, keeps each one, and is destroyed at exit.
+void hoard_buffers() {
+  static std::atomic<int> held{0};
+  static std::atomic<bool> is_destroyed{false};
+  std::atexit([] { is_destroyed = true; });
+  const auto register_callbacks = reinterpret_cast<decltype(&cuptiActivityRegisterCallbacks)>(
+      dlsym(dlopen("libcupti.so.13", RTLD_NOW), "cuptiActivityRegisterCallbacks"));
+  register_callbacks(
+      [](uint8_t** buffer, size_t* size, size_t* most_records) {
+        alignas(8) static uint8_t memory[2][4 << 20];
+        static std::atomic<int> requests{0};
+        *buffer = memory[requests++ % 2], *size = sizeof memory[0], *most_records = 0;
+      },
+      [](CUcontext, uint32_t, uint8_t*, size_t, size_t) {
+        if (is_destroyed) std::abort();
+        ++held;
+      });
+  for (int turn = 0; turn < 80; ++turn) usleep(50'000), synchronize();
+  std::fprintf(stderr, "held %d\n", held.load());
+}
+
 void play(const std::string& scenario, int number) {
   const std::map<std::string, std::function<void(int)>> scenarios = {
       {"launch", [](int count) { launch("_Z4workPf", count), synchronize(); }},
@@ -247,6 +269,7 @@ void play(const std::string& scenario, int number) {
          launch("k"), synchronize(), usleep(500'000), device->give_buffers_to_another_client(),
              launch("k"), synchronize();
        }},
+      {"hoarder", [](int) { hoard_buffers(); }},
       {"reset",
        [](int count) {
          launch("k", count), runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020),

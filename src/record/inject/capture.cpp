@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "record/inject/channel.h"
 #include "record/inject/cupti/tracing.h"
 #include "record/inject/process.h"
 
@@ -21,11 +22,13 @@ bool is_capturing(int64_t time) {
 }
 
 void set_profiler_started(bool started) {
+  if (started && settings().has(wire::kOnProfilerStart)) count(wire::Count::kCaptureOpenings);
   profiler_started = started;
   cupti::follow_capture();
 }
 
 void enter_capture_range() {
+  count(wire::Count::kCaptureOpenings);
   ++open_capture_ranges;
   cupti::follow_capture();
 }

@@ -26,6 +26,7 @@ size_t allowed_ring_bytes() {
 
 Descriptor connect_to_launcher() {
   Descriptor connection(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
+  if (connection.get() < 0) return {};
   const timeval patience{1, 0};
   setsockopt(connection.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
   sockaddr_un address{.sun_family = AF_UNIX};
@@ -70,6 +71,7 @@ wire::RingHeader* hand_over_new_ring() {
   auto* header = static_cast<wire::RingHeader*>(mapping);
   header->protocol = wire::kProtocol;
   header->ring_bytes = ring_bytes;
+  header->pid = getpid();
   if (send_descriptor(connection, memory)) return header;
   munmap(mapping, bytes);
   return nullptr;

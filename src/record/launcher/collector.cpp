@@ -40,6 +40,7 @@ void Collector::finish_if(const Condition& has_ended) {
   processes_.remove_if([&](FollowedProcess& process) {
     if (!has_ended(process)) return false;
     process.finish();
+    capture_has_opened_ |= process.take_capture_opening();
     waiting_time_ = saturating_add(waiting_time_, process.take_waiting_time());
     return true;
   });
@@ -71,6 +72,11 @@ void Collector::flush() {
   for (FollowedProcess& process : processes_) process.flush();
   clocks_.look(*program_);
   program_->flush();
+}
+
+bool Collector::has_seen_capture_open() {
+  for (FollowedProcess& process : processes_) capture_has_opened_ |= process.take_capture_opening();
+  return capture_has_opened_;
 }
 
 void Collector::finish(std::optional<int> fatal_signal) {

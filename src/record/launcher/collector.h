@@ -29,6 +29,7 @@ class Collector {
   // Sends all that has been read to the sink.
   void flush();
   size_t process_count() const { return processes_.size(); }
+  bool has_seen_capture_open();
   // Processes that still run get no end mark.
   void finish(std::optional<int> fatal_signal);
 
@@ -47,6 +48,7 @@ class Collector {
   std::set<std::string> notes_;
   ClockWatch clocks_;
   Nanos waiting_time_ = 0;
+  bool capture_has_opened_ = false;
 };
 
 }  // namespace kernlane::record

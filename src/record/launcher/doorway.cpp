@@ -63,9 +63,13 @@ std::vector<Doorway::Arrival> Doorway::take_arrivals() {
   std::vector<Arrival> arrivals;
   const auto has_spoken = [&](const Caller& caller) {
     const std::optional<Descriptor> memory = receive_descriptor(caller.connection);
-    if (memory)
-      arrivals.push_back({caller.pid, memory->valid() ? RingReader::map(*memory) : nullptr});
-    return memory.has_value();
+    if (!memory) return false;
+    Arrival& arrival = arrivals.emplace_back(
+        Arrival{caller.pid, memory->valid() ? RingReader::map(*memory) : nullptr});
+    // The kernel's word holds across namespaces, but gVisor may give 0, or the launcher's own id.
+    if (arrival.ring && (caller.pid == 0 || caller.pid == getpid()))
+      arrival.pid = arrival.ring->pid();
+    return true;
   };
   std::erase_if(callers_, has_spoken);
   while (true) {

@@ -19,7 +19,7 @@ std::string choose_cupti(const Request& request, const std::optional<Driver>& dr
     throw Error(request.cupti, cupti ? cupti->problem : "there is no such file",
                 "Give --cupti a libcupti.so that suits the driver");
   }
-  if (!driver) return "";
+  // Also with no driver: the program may find one through variables of its own.
   const std::vector<Cupti> found = search_cupti(driver);
   return !found.empty() && found.back().problem.empty() ? found.back().path : "";
 }

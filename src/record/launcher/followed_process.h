@@ -25,6 +25,8 @@ class FollowedProcess {
   void finish();
   // How long its threads have waited for room in the ring, since the last call.
   Nanos take_waiting_time();
+  // Whether it has opened a capture, since the last call.
+  bool take_capture_opening() { return ring_->take(wire::Count::kCaptureOpenings) != 0; }
 
  private:
   int pid_;

@@ -38,8 +38,9 @@ std::optional<std::string> ask_apart(const std::function<std::string()>& ask) {
   if (child == 0) {
     const rlimit no_core{0, 0};
     setrlimit(RLIMIT_CORE, &no_core);
-    const int nowhere = open("/dev/null", O_WRONLY);
-    for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere, stream);
+    if (const int nowhere = open("/dev/null", O_WRONLY); nowhere >= 0) {
+      for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere, stream);
+    }
     // Under another recording, the driver would otherwise load the injected library here.
     unsetenv("CUDA_INJECTION64_PATH");
     std::signal(SIGALRM, SIG_DFL);

@@ -32,7 +32,7 @@ int why_not_runnable(const std::string& path) {
 // hang-up goes to the session's leader alone.
 bool has_reached_program(const signalfd_siginfo& signal) {
   return signal.ssi_code == SI_KERNEL && signal.ssi_signo != SIGALRM &&
-         !(signal.ssi_signo == SIGHUP && getsid(0) == getpid());
+         (signal.ssi_signo != SIGHUP || getsid(0) != getpid());
 }
 
 }  // namespace
@@ -115,8 +115,12 @@ void Program::start() {
   const char go = 1;
   send(gate_.get(), &go, 1, MSG_NOSIGNAL);
   // A successful exec closes the other end without a word.
-  if (int error = 0; read(gate_.get(), &error, sizeof error) == sizeof error)
-    throw CannotRun(name_, error);
+  int error = 0;
+  if (read(gate_.get(), &error, sizeof error) != sizeof error) return;
+  if (error != ENOENT) throw CannotRun(name_, error);
+  // The file itself was there a moment ago.
+  throw CannotRun(name_, "its interpreter or loader was not found",
+                  "If it is a script, check its #! line", 127);
 }
 
 void Program::handle_signals() {

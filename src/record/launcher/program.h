@@ -15,6 +15,9 @@ namespace kernlane::record {
 class CannotRun : public Error {
  public:
   CannotRun(const std::string& program, int error_number);
+  CannotRun(const std::string& program, const std::string& cause, const std::string& advice,
+            int code)
+      : Error(program, cause, advice), status(code) {}
   int status;
 };
 

@@ -54,6 +54,7 @@ class RingReader {
     return position_ - first >= ring_bytes_ / 128;
   }
 
+  int pid() const { return header_->pid; }
   bool is_damaged() const { return is_damaged_; }
   // Reading a count resets it.
   uint64_t take(wire::Count count) {

@@ -1,5 +1,6 @@
 #include "record/launcher/session.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
 #include <sys/resource.h>
@@ -15,6 +16,7 @@
 #include "record/launcher/environment.h"
 #include "record/launcher/program.h"
 #include "record/launcher/trace_file.h"
+#include "record/wire/settings.h"
 
 namespace kernlane::record {
 namespace {
@@ -68,6 +70,15 @@ void allow_many_descriptors() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+// A pipe must end when the program closes it. Descriptors that the launcher opened itself, in the
+// place of a closed stream, are marked to close on exec.
+void release_standard_streams() {
+  const Descriptor nowhere(open("/dev/null", O_RDWR | O_CLOEXEC));
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO}) {
+    if (nowhere.valid() && fcntl(stream, F_GETFD) == 0) dup2(nowhere.get(), stream);
+  }
+}
+
 class Session {
  public:
   Session(const Request& request, const Collector::Say& say)
@@ -89,6 +100,7 @@ class Session {
     start();
     try {
       follow();
+      note_what_was_missed();
       collector_.finish(program_.fatal_signal());
       writer_.finish();
     } catch (const std::exception& error) {
@@ -97,19 +109,24 @@ class Session {
     }
     tell_of_failed_write();
     std::error_code missing;
-    return {program_.exit_status(), file_.path(),
-            std::filesystem::is_regular_file(file_.path(), missing), sink_.rows, sink_.marker_rows};
+    return {program_.exit_status(),
+            program_.fatal_signal() == SIGINT,
+            file_.path(),
+            std::filesystem::is_regular_file(file_.path(), missing),
+            sink_.rows,
+            sink_.marker_rows};
   }
 
  private:
   void start() {
-    try {
-      if (file_.failure() != 0) fail_to_write(file_.path(), file_.failure());
-      program_.start();
-    } catch (...) {
-      file_.remove();
-      throw;
-    }
+    if (std::error_code error;
+        raw_ && std::filesystem::equivalent(raw_->path(), file_.path(), error))
+      throw Error(file_.path(), "it is given to both -o and --save-raw", "Choose two files");
+    if (file_.failure() != 0) fail_to_write(file_.path(), file_.failure());
+    program_.start();
+    file_.keep();
+    if (raw_) raw_->keep();
+    release_standard_streams();
     allow_many_descriptors();
     if (!injection_.caveat.empty()) collector_.note(injection_.caveat);
   }
@@ -149,6 +166,22 @@ class Session {
           count_of(static_cast<int64_t>(collector_.process_count()), "recorded worker")));
     }
     return false;
+  }
+
+  void note_what_was_missed() {
+    if (!collector_.has_seen_capture_open()) {
+      if (!request_.capture_range.empty())
+        collector_.note(fmt::format("Nothing was captured: no NVTX range named '{}' was opened.",
+                                    request_.capture_range));
+      if ((request_.features & wire::kOnProfilerStart) != 0)
+        collector_.note("Nothing was captured: no call of cudaProfilerStart was seen.");
+    }
+    if (grace_ && program_.has_orphans() && collector_.process_count() == 0 &&
+        !has_told_of_waiting_) {
+      collector_.note(
+          "The program left processes running that had not used CUDA or NVTX yet. To record them, "
+          "have it wait for them.");
+    }
   }
 
   void tell_of_failed_write() {

@@ -10,6 +10,7 @@ namespace kernlane::record {
 
 struct Outcome {
   int exit_status;
+  bool was_interrupted;
   std::string path;
   bool is_readable;  // False if nothing could be written, or the output is no file.
   int64_t rows;

@@ -13,8 +13,13 @@ class TraceFile final : public Output {
   // An empty path takes the first free kernlane-N.klt.
   TraceFile(std::string path, bool replace);
 
+  TraceFile(const TraceFile&) = delete;
+  TraceFile& operator=(const TraceFile&) = delete;
+  // Removes the file unless keep() was called, so that a failed start leaves nothing behind.
+  ~TraceFile() override;
+
   void write(std::string_view bytes) override;
-  void remove() const;
+  void keep() { is_kept_ = true; }
 
   const std::string& path() const { return path_; }
   // The errno of the write that failed, or 0.
@@ -24,6 +29,7 @@ class TraceFile final : public Output {
   std::string path_;
   Descriptor descriptor_;
   int failure_ = 0;
+  bool is_kept_ = false;
 };
 
 }  // namespace kernlane::record

@@ -10,7 +10,7 @@
 namespace kernlane::wire {
 
 // Changes with any layout in this folder. The launcher refuses a library of another build.
-inline constexpr uint64_t kProtocol = 0x6b6c'7769'7265'0001;
+inline constexpr uint64_t kProtocol = 0x6b6c'7769'7265'0002;
 inline constexpr size_t kHeaderBytes = 4096;
 inline constexpr size_t kRingBytes = size_t{16} << 20;
 
@@ -22,6 +22,7 @@ enum class Count : uint8_t {
   kUnknownRecords,
   kUnmatchedPops,
   kWaitedNanos,
+  kCaptureOpenings,
   kCount
 };
 
@@ -30,6 +31,7 @@ enum class GpuState : uint8_t { kNone, kTracing, kFlushed };
 struct RingHeader {
   uint64_t protocol;
   uint64_t ring_bytes;  // A power of two.
+  int32_t pid;          // As the process sees it.
   std::atomic<GpuState> gpu_state;
   std::atomic<uint64_t> counts[static_cast<size_t>(Count::kCount)];
   // Positions count bytes since the start, and never wrap. Each has a cache line to itself.

@@ -188,6 +188,7 @@ void recycle(uint8_t* buffer, size_t size) {
 }
 
 void complete_buffer(void* context, uint32_t stream, uint8_t* buffer, size_t size, size_t valid) {
+  if (size > kBufferBytes) return;  // Another client's, which that may have freed.
   const KeepErrno keep;
   uint32_t latest = 0;
   Result result = kEndOfBuffer;
@@ -227,6 +228,11 @@ bool register_buffers() {
     notice_of_loss("GPU work is not recorded: cuptiActivityRegisterCallbacks failed with %s.",
                    name_of(result));
   return result == kSuccess;
+}
+
+void reclaim_buffers() {
+  check(library().register_callbacks(request_buffer, complete_buffer),
+        "cuptiActivityRegisterCallbacks");
 }
 
 uint64_t delivery_progress() { return progress; }

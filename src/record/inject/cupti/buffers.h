@@ -7,6 +7,8 @@
 namespace kernlane::inject::cupti {
 
 bool register_buffers();
+// Becomes the receiver again, in case another client has taken that place.
+void reclaim_buffers();
 
 // Grows while buffers come back, which tells a slow flush from one that hangs.
 uint64_t delivery_progress();

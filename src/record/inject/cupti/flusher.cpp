@@ -6,9 +6,11 @@
 #include <atomic>
 #include <csignal>
 #include <ctime>
+#include <utility>
 
 #include "record/inject/channel.h"
 #include "record/inject/cupti/buffers.h"
+#include "record/inject/cupti/callbacks.h"
 #include "record/inject/cupti/kinds.h"
 #include "record/inject/cupti/library.h"
 #include "record/inject/process.h"
@@ -44,12 +46,46 @@ void rest() {
   sem_timedwait(&wake_up, &deadline);
 }
 
+// Notices flushes that bring nothing although a call is owed. Either unfinished work holds the
+// buffer back, or another client now gets the buffers. The two cannot be told apart, so the answer
+// must suit both: flush ever less often, since torch.profiler keeps 4 MB for each flush.
+class Silence {
+ public:
+  bool lasts() {
+    if (const uint64_t progress = delivery_progress();
+        std::exchange(progress_, progress) != progress)
+      since_ = 0;
+    return since_ != 0;
+  }
+  bool allows_flush() {
+    return !lasts() || steady_now() - last_flush_ > (last_flush_ - since_) / 2;
+  }
+  // `owed` is the latest call that was known before the flush.
+  void after_flush(uint32_t owed) {
+    last_flush_ = steady_now();
+    const bool brought_nothing = progress_ == delivery_progress();
+    if (since_ == 0 && brought_nothing && latest_delivered_call() < owed && !has_dropped_records())
+      since_ = last_flush_;
+  }
+
+ private:
+  uint64_t progress_ = 0;
+  int64_t since_ = 0;
+  int64_t last_flush_ = 0;
+};
+
 void* run(void* /*unused*/) {
+  Silence silence;
   for (rest(); !is_stopped; rest()) {
     update_kinds();
     const uint64_t request = requested;
     const uint32_t flags = requested_flags;
+    if (!silence.allows_flush() && request == served) continue;
+    // At exit, another client's receiver may have been destroyed already.
+    if (flags == kForcedFlush && silence.lasts()) reclaim_buffers();
+    const uint32_t owed = latest_recorded_sync();
     last_succeeded = check(library().flush_all(flags), "cuptiActivityFlushAll");
+    silence.after_flush(owed);
     served = request;
     // A forced flush is the last: the driver is being torn down.
     if (flags == kForcedFlush) {

@@ -217,7 +217,10 @@ void mark(const Event& event) {
 
 int push_range(const Event& event) {
   ThreadState* state = thread_state();
-  if (!counted(state != nullptr && make_room(*state))) return -1;
+  if (state == nullptr || !make_room(*state)) {
+    count(wire::Count::kDroppedNvtx);
+    return -1;
+  }
   const OpenRange* outer = innermost(*state, event.domain);
   const int depth = outer != nullptr ? outer->depth + 1 : 0;
   const Ticket ticket = begin(*state, event, wire::kRangeStart);
@@ -240,9 +243,9 @@ int pop_range(const Domain* domain, Payloads payloads) {
 
 uint64_t start_range(const Event& event) {
   ThreadState* state = thread_state();
-  return counted(state != nullptr)
-             ? std::bit_cast<uint64_t>(begin(*state, event, wire::kRangeStart))
-             : 0;
+  if (state != nullptr) return std::bit_cast<uint64_t>(begin(*state, event, wire::kRangeStart));
+  count(wire::Count::kDroppedNvtx);
+  return 0;
 }
 
 void end_range(const Domain* domain, uint64_t range, Payloads payloads) {
