@@ -78,6 +78,7 @@ build() {
     ninja -C "$folder" "$@" >&2
   else
     local log
-    log=$(ninja -C "$folder" "$@" 2>&1) || fail "the build failed:"$'\n'"$log"
+    log=$(ninja -C "$folder" "$@" 2>&1) ||
+      fail "the build failed:"$'\n'"$(grep -v '^\[[0-9]*/[0-9]*\] ' <<<"$log")"
   fi
 }

@@ -4,6 +4,7 @@ import contextlib
 import os
 import signal
 import subprocess
+import threading
 
 from support import ENVIRONMENT, KERNLANE, report, run
 
@@ -24,11 +25,19 @@ def recording(folder, *command, options=()):
     with subprocess.Popen(
         arguments, env=ENVIRONMENT, start_new_session=True, text=True, **pipes
     ) as process:
+
+        def end():
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+        # A test that waits for a line from a program that has died must fail, and not hang.
+        watchdog = threading.Timer(50, end)
+        watchdog.start()
         try:
             yield process
         finally:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+            watchdog.cancel()
+            end()
 
 
 def counts(name, trace, *options):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("KERNLANE_BIN", ROOT / "build/release/bin"))
-KERNLANE = Path(os.environ.get("KERNLANE_PROGRAM", BIN / "kernlane"))
+KERNLANE = BIN / "kernlane"
 CORPUS = Path(os.environ.get("KERNLANE_SHARED", ROOT.parent / "shared")) / "corpus"
 PREFIX = "CUPTI_ACTIVITY_KIND_"
 EPOCH = 1_700_000_000_000_000_000

@@ -239,9 +239,10 @@ void hoard_buffers() {
         static std::atomic<int> requests{0};
         *buffer = memory[requests++ % 2], *size = sizeof memory[0], *most_records = 0;
       },
-      [](CUcontext, uint32_t, uint8_t*, size_t, size_t) {
+      [](CUcontext, uint32_t, uint8_t* buffer, size_t, size_t) {
+        [[gnu::used]] static std::atomic<uint8_t*> kept[128];
         if (is_destroyed) std::abort();
-        ++held;
+        kept[held++ % 128] = buffer;
       });
   for (int turn = 0; turn < 80; ++turn) usleep(50'000), synchronize();
   std::fprintf(stderr, "held %d\n", held.load());

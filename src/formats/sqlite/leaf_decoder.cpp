@@ -45,7 +45,7 @@ bool LeafDecoder::decode(std::span<const Leaf> leaves, std::optional<int64_t> af
                          Batch& batch) {
   last_key_ = after_key;
   record_size_ = 0;
-  const uint32_t pages_per_read = kLongestRead / geometry_.page_size;
+  const auto pages_per_read = static_cast<uint32_t>(kLongestRead / geometry_.page_size);
   while (!leaves.empty()) {
     const uint32_t first = leaves[0].page;
     size_t count = 1;

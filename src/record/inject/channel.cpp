@@ -12,6 +12,10 @@
 #include "record/inject/handover.h"
 #include "record/inject/process.h"
 
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#endif
+
 namespace kernlane::inject {
 namespace {
 
@@ -31,6 +35,14 @@ std::atomic<uint64_t> given_up_at{UINT64_MAX};
 
 char* place_of(RingHeader& ring, uint64_t position) {
   return reinterpret_cast<char*>(&ring) + wire::kHeaderBytes + (position & (ring.ring_bytes - 1));
+}
+
+// The launcher orders a record's writer before the next writer of those bytes. It is another
+// process, so ThreadSanitizer has to be told.
+void hand_to_launcher([[maybe_unused]] RingHeader& ring) {
+#ifdef __SANITIZE_THREAD__
+  __tsan_release(&ring.consumed);
+#endif
 }
 
 void store_word(char* place, RecordWord word) {
@@ -129,6 +141,7 @@ bool send_bytes(RecordType type, std::string_view first, std::string_view second
   for (const std::string_view part : {first, second, third})
     next = std::ranges::copy(part, next).out;
   store_word(record, RecordWord::of(type, content_bytes));
+  hand_to_launcher(*ring);
   return true;
 }
 

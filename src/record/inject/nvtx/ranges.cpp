@@ -50,7 +50,7 @@ std::atomic<uint32_t> next_lot{1};
 std::atomic<uint16_t> generation{0};
 
 pthread_key_t state_key;
-bool has_state_key = false;
+std::atomic<bool> has_state_key{false};
 
 void free_state(void* state) {
   std::free(static_cast<ThreadState*>(state)->open);
@@ -66,6 +66,8 @@ ThreadState* thread_state() {
   if (!has_state_key) return nullptr;
   auto* state = static_cast<ThreadState*>(pthread_getspecific(state_key));
   if (state == nullptr) {
+    // NVTX can let a thread in while another is still setting up. This orders the two.
+    start_process();
     state = allocate<ThreadState>();
     if (state == nullptr || pthread_setspecific(state_key, state) != 0) {
       std::free(state);
