@@ -212,11 +212,8 @@ std::string find_injected_library() {
   constexpr std::string_view kName = "libkernlane-inject.so";
   std::error_code error;
   const fs::path folder = fs::canonical("/proc/self/exe", error).parent_path();
-  const char* chosen = std::getenv("KERNLANE_LIBRARY");
   // The second place is the tarball's, where the running file is the bundled loader.
-  const std::vector<fs::path> places =
-      chosen != nullptr ? std::vector<fs::path>{chosen}
-                        : std::vector{folder / "../lib/kernlane" / kName, folder / kName};
+  const std::array places = {folder / "../lib/kernlane" / kName, folder / kName};
   for (const fs::path& place : places) {
     if (const fs::path path = fs::canonical(place, error); !error) return path;
   }
