@@ -1,6 +1,7 @@
 #include "formats/detect.h"
 
 #include "base/input_file.h"
+#include "formats/armnn/reader.h"
 #include "formats/klt/reader.h"
 #include "formats/nvprof/reader.h"
 #include "formats/sqlite/database.h"
@@ -10,7 +11,7 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::string_view kGiveATrace = "Give a profile written by `nvprof -o`, or a .klt file";
+constexpr std::string_view kGiveATrace = "Give a .klt file, an nvprof profile or an Arm NN capture";
 
 std::unique_ptr<Reader> open_database(InputFile file) {
   const std::string name = file.name();
@@ -46,6 +47,14 @@ std::unique_ptr<Reader> open_database(InputFile file) {
                 "its header is all zeros, most likely after an interrupted export or copy",
                 "Export or copy it again");
   }
+  if (head.starts_with("\0\0\0\0"sv) && has("ArmNN")) {
+    throw Error(file.name(), "this looks like an Arm NN capture, but its magic number is wrong",
+                "Copy or capture it again");
+  }
+  if (head.starts_with("\0\0\1\0\0\0\0\0"sv)) {
+    throw CompanionFile(file.name(), "this is what a server sent to Arm NN, and holds no records",
+                        "Give the file that m_OutgoingCaptureFile named");
+  }
   if (has("\"traceEvents\"") || has("\"schemaVersion\"")) {
     throw Error(file.name(), "this is a JSON trace, which this release cannot read", kGiveATrace);
   }
@@ -62,6 +71,7 @@ std::unique_ptr<Reader> open_reader(const std::string& path) {
   InputFile file = InputFile::open(path);
   const std::string head = file.peek(0, 4096);
   if (klt::is_klt(head)) return klt::open(std::move(file));
+  if (armnn::is_capture(head)) return armnn::open(std::move(file));
   if (!head.empty() &&
       sqlite::kMagic.starts_with(std::string_view(head).substr(0, sqlite::kMagic.size()))) {
     return open_database(std::move(file));

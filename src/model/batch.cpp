@@ -44,6 +44,7 @@ std::vector<ColumnInfo> layout_of(const Batch& batch) {
 
 Storage storage_of(FieldType type) {
   if (type == FieldType::kBlob) return Storage::kBlob;
+  if (type == FieldType::kReal) return Storage::kReal;
   return type == FieldType::kText ? Storage::kText : Storage::kInteger;
 }
 

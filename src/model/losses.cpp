@@ -17,9 +17,13 @@ void Losses::add(const LossKind& kind, int64_t count) {
   partial_ = partial_ || kind.makes_partial;
 }
 
+meta::Loss row_of(const LossKind& kind, int64_t count) {
+  return {kind.name, count, kind.meaning, kind.makes_partial ? 1U : 0U};
+}
+
 void send_loss(RecordSink& sink, SourceId source, const LossKind& kind, int64_t count) {
   if (count <= 0) return;
-  send_row(sink, source, meta::Loss{kind.name, count, kind.meaning, kind.makes_partial ? 1U : 0U});
+  send_row(sink, source, row_of(kind, count));
 }
 
 }  // namespace kernlane

@@ -10,6 +10,9 @@
 namespace kernlane {
 
 class RecordSink;
+namespace meta {
+struct Loss;
+}
 
 struct LossKind {
   std::string_view name;
@@ -78,6 +81,35 @@ inline constexpr LossKind kKilledProgram{
 inline constexpr LossKind kClockStep{
     "clock_steps",
     "The system clock was set during the run. Times that span such a step are wrong."};
+inline constexpr LossKind kForeignStream{
+    "foreign_streams",
+    "Clients whose first packet lacks Arm NN's magic number. They were ignored."};
+inline constexpr LossKind kCutPacket{
+    "cut_packets", "The stream ends inside a packet, or a packet's length is wrong.", true};
+inline constexpr LossKind kOversizedPacket{
+    "oversized_packets", "A packet claims more than 1 MiB. The stream cannot be read past it.",
+    true};
+inline constexpr LossKind kMalformedPacket{
+    "malformed_packets",
+    "Packets with a wrong length, offset or text. Some of their records are missing.", true};
+inline constexpr LossKind kUnknownPacket{"unknown_packets",
+                                         "Packets of an unknown kind. They were skipped."};
+inline constexpr LossKind kDroppedPacket{
+    "dropped_packets", "Packets that were sent but never stored. Totals are too low.", true};
+inline constexpr LossKind kUndeclaredGuid{
+    "undeclared_guids",
+    "Networks, layers, labels or events that are used but were never described.", true};
+inline constexpr LossKind kUndeclaredCounter{
+    "undeclared_counters",
+    "Sampled counters that the directory lacks. Their values are not scaled."};
+inline constexpr LossKind kCyclicRelationship{
+    "cyclic_relationships",
+    "Relationships on a cycle, which no network has. Times are not affected."};
+inline constexpr LossKind kMissingInference{
+    "missing_inferences",
+    "Inferences that Arm NN counted but the timeline lacks. Totals are too low.", true};
+inline constexpr LossKind kIncompleteInference{
+    "incomplete_inferences", "Inferences that lack the time of some of their layers.", true};
 }  // namespace loss
 
 struct Loss {
@@ -100,6 +132,7 @@ class Losses {
 };
 
 // How a reader tells of a loss.
+meta::Loss row_of(const LossKind& kind, int64_t count);
 void send_loss(RecordSink& sink, SourceId source, const LossKind& kind, int64_t count = 1);
 
 }  // namespace kernlane

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <vector>
 
 #include "model/activity.h"
 #include "model/meta.h"
+#include "model/timeline_tables.h"
 
 #define KERNLANE_FIELD_SCHEMA(type, name, ...) \
   {#name, FieldType::k##type, offsetof(Described, name) __VA_OPT__(, ) __VA_ARGS__},
@@ -20,17 +22,22 @@
       name, index, since, {fields_of_##Row::kFields.data(), fields_of_##Row::kFields.size() - 1}};
 
 #define KERNLANE_SCHEMA_ADDRESS(Row, ...) &Row::schema,
+#define KERNLANE_DEFINE_TABLES(TABLES) \
+  TABLES(KERNLANE_TABLE_SCHEMA)        \
+  constexpr auto kTables = std::to_array<const TableSchema*>({TABLES(KERNLANE_SCHEMA_ADDRESS)});
 
 namespace kernlane {
 namespace activity {
-KERNLANE_ACTIVITY_TABLES(KERNLANE_TABLE_SCHEMA)
+KERNLANE_DEFINE_TABLES(KERNLANE_ACTIVITY_TABLES)
 }
+namespace timeline {
+KERNLANE_DEFINE_TABLES(KERNLANE_TIMELINE_TABLES)
+}
+
 namespace meta {
-KERNLANE_META_TABLES(KERNLANE_TABLE_SCHEMA)
+KERNLANE_DEFINE_TABLES(KERNLANE_META_TABLES)
 
 bool is_meta(const TableSchema& table) {
-  static constexpr auto kTables =
-      std::to_array<const TableSchema*>({KERNLANE_META_TABLES(KERNLANE_SCHEMA_ADDRESS)});
   return std::ranges::find(kTables, &table) != kTables.end();
 }
 }  // namespace meta
@@ -41,11 +48,17 @@ const FieldSchema* TableSchema::find(std::string_view column) const {
 }
 
 std::span<const TableSchema* const> declared_tables() {
-  using namespace activity;
-  using namespace meta;
-  static constexpr auto kTables = std::to_array<const TableSchema*>({KERNLANE_ACTIVITY_TABLES(
-      KERNLANE_SCHEMA_ADDRESS) KERNLANE_META_TABLES(KERNLANE_SCHEMA_ADDRESS)});
-  return kTables;
+  static const std::vector<const TableSchema*> tables = [] {
+    std::vector<const TableSchema*> all(activity::kTables.begin(), activity::kTables.end());
+    all.insert(all.end(), timeline::kTables.begin(), timeline::kTables.end());
+    all.insert(all.end(), meta::kTables.begin(), meta::kTables.end());
+    return all;
+  }();
+  return tables;
+}
+
+bool is_activity(const TableSchema& table) {
+  return std::ranges::find(activity::kTables, &table) != activity::kTables.end();
 }
 
 const TableSchema* find_table(std::string_view name) {

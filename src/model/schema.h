@@ -8,7 +8,7 @@
 namespace kernlane {
 
 // What a declared column holds. Each has a C++ type of the same name in `field` below.
-enum class FieldType : uint8_t { kU32, kI32, kU64, kI64, kTime, kString, kBlob, kText };
+enum class FieldType : uint8_t { kU32, kI32, kU64, kI64, kTime, kReal, kString, kBlob, kText };
 
 namespace field {
 using U32 = uint32_t;
@@ -16,6 +16,7 @@ using I32 = int32_t;
 using U64 = uint64_t;
 using I64 = int64_t;
 using Time = int64_t;  // Nanoseconds; 0 means "not collected".
+using Real = double;
 // A row of the source's StringTable; 0 means "no name".
 struct String {
   int64_t id = 0;
@@ -47,6 +48,8 @@ bool is_one_of(const TableSchema& table) {
 
 // The declared tables: activity tables in nvprof's order, after those that give names.
 std::span<const TableSchema* const> declared_tables();
+// Whether it is one of CUPTI's tables, which nvprof has too.
+bool is_activity(const TableSchema& table);
 // Null for a table that this release does not know.
 const TableSchema* find_table(std::string_view name);
 

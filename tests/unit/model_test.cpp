@@ -20,7 +20,7 @@ using namespace std::string_view_literals;
 TEST(Schema, DeclaresEveryActivityTable) {
   const auto count = [](bool added_later) {
     return std::ranges::count_if(declared_tables(), [&](const TableSchema* table) {
-      return !meta::is_meta(*table) && table != &activity::StringTable::schema &&
+      return is_activity(*table) && table != &activity::StringTable::schema &&
              (table->since != 0) == added_later;
     });
   };
@@ -61,7 +61,7 @@ TEST(Schema, AgreesWithRealProfilesOfEachVersion) {
     for (const TableSchema* table : declared_tables()) {
       // Only some files of Version 11 have PCIE.
       const bool optional = table == &activity::Pcie::schema && version.integer(0) == 11;
-      if (optional || meta::is_meta(*table) || table == &activity::StringTable::schema) continue;
+      if (optional || !is_activity(*table) || table == &activity::StringTable::schema) continue;
       expect_columns_as_declared(database, *table, version.integer(0));
     }
     ++checked;

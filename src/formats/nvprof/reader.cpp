@@ -42,7 +42,7 @@ struct ProfileTable {
 std::vector<ProfileTable> list_tables(const sqlite::Database& database) {
   std::vector<ProfileTable> tables;
   for (const TableSchema* schema : declared_tables()) {
-    if (meta::is_meta(*schema)) continue;
+    if (!is_activity(*schema)) continue;
     const std::string_view prefix = schema == &activity::StringTable::schema ? "" : kPrefix;
     if (const TableEntry* entry = database.find_table(std::string(prefix).append(schema->name))) {
       tables.push_back({entry, std::string(schema->name), schema});

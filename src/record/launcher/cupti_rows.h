@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "record/launcher/source_writer.h"
+#include "model/source_writer.h"
 #include "record/wire/cupti_layouts.h"
 #include "record/wire/records.h"
 

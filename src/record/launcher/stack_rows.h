@@ -5,7 +5,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "record/launcher/source_writer.h"
+#include "model/source_writer.h"
 #include "record/wire/records.h"
 
 namespace kernlane::record {

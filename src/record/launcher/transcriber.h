@@ -4,8 +4,8 @@
 #include <string>
 
 #include "model/losses.h"
+#include "model/source_writer.h"
 #include "record/launcher/cupti_rows.h"
-#include "record/launcher/source_writer.h"
 #include "record/launcher/stack_rows.h"
 #include "record/wire/ring.h"
 

@@ -1,8 +1,8 @@
-#include "record/launcher/source_writer.h"
+#include "model/source_writer.h"
 
 #include "model/activity.h"
 
-namespace kernlane::record {
+namespace kernlane {
 namespace {
 
 using activity::StringTable;
@@ -43,10 +43,14 @@ void SourceWriter::send(const Batch& batch) {
   if (batch.rows == 0) return;
   Batch& strings = batch_for(StringTable::schema);
   if (&batch != &strings && strings.rows != 0) {
-    sink_.consume(strings);
+    deliver(strings);
     strings.clear();
   }
-  sink_.consume(batch);
+  deliver(batch);
+}
+
+void SourceWriter::deliver(const Batch& batch) {
+  if (sink_.wanted(batch.table).rows) sink_.consume(batch);
 }
 
 void SourceWriter::send_and_clear(Batch& batch) {
@@ -59,4 +63,4 @@ void SourceWriter::flush() {
   for (auto& entry : batches_) send_and_clear(entry.second);
 }
 
-}  // namespace kernlane::record
+}  // namespace kernlane

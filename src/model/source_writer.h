@@ -6,7 +6,7 @@
 #include "model/record_stream.h"
 #include "model/string_pool.h"
 
-namespace kernlane::record {
+namespace kernlane {
 
 inline constexpr size_t kRowsPerBlock = 16384;
 
@@ -33,6 +33,7 @@ class SourceWriter {
  private:
   Batch& batch_for(const TableSchema& table);
   void send_and_clear(Batch& batch);
+  void deliver(const Batch& batch);
 
   SourceId source_;
   RecordSink& sink_;
@@ -43,4 +44,4 @@ class SourceWriter {
   int64_t first_known_id_ = 1;
 };
 
-}  // namespace kernlane::record
+}  // namespace kernlane

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "formats/armnn/listener.h"
+
+namespace kernlane::armnn {
+
+// How a client lays out its timeline messages.
+class MessageLayout {
+ public:
+  // For messages that come before their directory: those of 20.08 and later, or the earlier ones.
+  static MessageLayout usual(bool has_attributes);
+  // Nothing if the directory is malformed.
+  static std::optional<MessageLayout> from_directory(const Packet& packet);
+
+  // Tells the listener of each message, up to the first that is malformed. Returns false if one is.
+  bool decode(const Packet& packet, Listener& listener) const;
+
+  // Some builds of 2020 send the later messages under the earlier directory. This changes to the
+  // later ones if only they fit the packet.
+  void adapt_to(const Packet& packet);
+
+ private:
+  enum class Kind : uint8_t { kLabel, kEntity, kEventClass, kRelationship, kEvent, kOther };
+  struct Declaration {
+    uint32_t id;
+    Kind kind;
+    std::string types;  // A letter for each argument.
+  };
+
+  bool decode_one(Cursor& cursor, Listener& listener) const;
+  bool has_attributes() const;
+
+  std::vector<Declaration> declarations_;
+  size_t guid_size_ = 8;
+  size_t thread_size_ = 4;
+};
+
+// False for a capture of 19.11, which has the same header as the directory.
+bool is_message_directory(const Packet& packet);
+
+}  // namespace kernlane::armnn
