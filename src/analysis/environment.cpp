@@ -18,9 +18,7 @@ struct Readings {
 ResultTable environment_report(const Scope& scope) {
   const Counters& counters = scope.trace.counters;
   const Samples& samples = scope.trace.samples;
-  const auto process_of = [&](CounterId counter) {
-    return scope.trace.devices.process[counters.device[counter]];
-  };
+  const auto process_of = [&](CounterId counter) { return counters.process[counter]; };
   Column<CounterId, Readings> readings(counters.size(), Readings{});
   for (const SampleId sample : samples.ids()) {
     const CounterId counter = samples.counter[sample];
@@ -34,8 +32,9 @@ ResultTable environment_report(const Scope& scope) {
 
   std::vector<CounterId> shown;
   for (const CounterId counter : counters.ids()) {
-    if (readings[counter].count != 0 && scope.has_device(counters.device[counter]) &&
-        scope.has_name(counters.name[counter])) {
+    if (readings[counter].count != 0 &&
+        scope.trace.strings[counters.category[counter]] == kEnvironmentCategory &&
+        scope.has_device(counters.device[counter]) && scope.has_name(counters.name[counter])) {
       shown.push_back(counter);
     }
   }

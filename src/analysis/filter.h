@@ -34,6 +34,9 @@ struct Question {
   bool mangled = false;
 };
 
+// The tables of the counter directory.
+enum class DirectoryPart : uint8_t { kDevices, kSets, kCategories, kCounters };
+
 // Throws UsageError unless `pattern` is a regular expression.
 void check_pattern(const std::string& pattern);
 

@@ -28,13 +28,13 @@ ResultTable range_trace_report(const Scope& scope) {
   const Ranges& ranges = scope.trace.ranges;
   TimeOrder<RangeId> order;
   scope.ranges().for_each([&](RangeId range) {
-    if (ranges.kind[range] == RangeKind::kRange || ranges.kind[range] == RangeKind::kMark)
+    if (ranges.kind[range] != RangeKind::kOpenAcc && ranges.kind[range] != RangeKind::kOpenMp)
       order.add(ranges.start[range], range);
   });
   order.sort();
 
   ResultTable table;
-  table.empty_reason = "The trace has no NVTX ranges or marks.";
+  table.empty_reason = "The trace has no ranges or marks.";
   table.add_fields({{"start_ns", "Start", Unit::kInstant},
                     {"duration_ns", "Duration", Unit::kNanos},
                     {"kind", "Kind", Unit::kText, Priority::kLow},

@@ -33,11 +33,12 @@ Column<RangeId, Nanos> exclusive_times(const Ranges& ranges) {
   return times;
 }
 
-ResultTable range_table(const Scope& scope, RangeKind kind, std::string key, std::string title,
-                        std::string empty_reason) {
+// The first of the kinds decides the columns.
+ResultTable range_table(const Scope& scope, std::initializer_list<RangeKind> kinds, std::string key,
+                        std::string title, std::string empty_reason) {
   const Ranges& ranges = scope.trace.ranges;
-  const bool has_domains = kind == RangeKind::kRange;
-  const bool is_exclusive = kind == RangeKind::kOpenAcc;
+  const bool has_domains = *kinds.begin() == RangeKind::kRange;
+  const bool is_exclusive = *kinds.begin() == RangeKind::kOpenAcc;
   const Column<RangeId, Nanos> exclusive =
       is_exclusive ? exclusive_times(ranges) : Column<RangeId, Nanos>();
   Tally tally(scope, Tally::Of::kThreads);
@@ -45,7 +46,7 @@ ResultTable range_table(const Scope& scope, RangeKind kind, std::string key, std
   std::vector<std::vector<RangeId>> with_work;
   std::vector<Nanos> inclusive;
   scope.ranges().for_each([&](RangeId range) {
-    if (ranges.kind[range] != kind) return;
+    if (std::ranges::find(kinds, ranges.kind[range]) == kinds.end()) return;
     const Nanos duration = ranges.end[range] - ranges.start[range];
     const size_t group =
         tally.add({ranges.name[range], ranges.domain[range].value},
@@ -78,17 +79,22 @@ ResultTable range_table(const Scope& scope, RangeKind kind, std::string key, std
 }  // namespace
 
 ResultTable ranges_report(const Scope& scope) {
-  return range_table(scope, RangeKind::kRange, "ranges", "NVTX ranges",
-                     "The trace has no NVTX ranges.");
+  using enum RangeKind;
+  return range_table(scope, {kRange, kNetwork, kInference, kLayer}, "ranges", "Ranges",
+                     "The trace has no ranges.");
+}
+
+ResultTable ranges_digest(const Scope& scope) {
+  return range_table(scope, {RangeKind::kRange}, "ranges", "Ranges", "The trace has no ranges.");
 }
 
 ResultTable openacc_report(const Scope& scope) {
-  return range_table(scope, RangeKind::kOpenAcc, "openacc", "OpenACC (exclusive time)",
+  return range_table(scope, {RangeKind::kOpenAcc}, "openacc", "OpenACC (exclusive time)",
                      "The trace has no OpenACC records.");
 }
 
 ResultTable openmp_report(const Scope& scope) {
-  return range_table(scope, RangeKind::kOpenMp, "openmp", "OpenMP (inclusive time)",
+  return range_table(scope, {RangeKind::kOpenMp}, "openmp", "OpenMP (inclusive time)",
                      "The trace has no OpenMP records.");
 }
 

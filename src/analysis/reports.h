@@ -37,6 +37,14 @@ ResultTable make_report(const Report& report, const Scope& scope);
 ResultTable gpu_report(const Scope& scope);
 ResultTable api_report(const Scope& scope);
 ResultTable ranges_report(const Scope& scope);
+// As the summary shows them: without what has a section of its own.
+ResultTable ranges_digest(const Scope& scope);
+ResultTable counter_values_digest(const Scope& scope);
+ResultTable layers_report(const Scope& scope);
+ResultTable inferences_report(const Scope& scope);
+ResultTable network_report(const Scope& scope);
+ResultTable counter_values_report(const Scope& scope);
+ResultTable counter_samples_report(const Scope& scope);
 ResultTable openacc_report(const Scope& scope);
 ResultTable openmp_report(const Scope& scope);
 ResultTable gpu_trace_report(const Scope& scope);

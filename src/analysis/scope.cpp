@@ -267,7 +267,7 @@ Cell Scope::pid(ProcessId process) const {
 }
 
 Cell Scope::tid(ThreadId thread) const {
-  return thread.valid() ? Cell{int64_t{trace.threads.tid[thread]}} : Cell{};
+  return thread.valid() ? Cell{trace.threads.tid[thread]} : Cell{};
 }
 
 Cell Scope::ordinal(DeviceId device) const {

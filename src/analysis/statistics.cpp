@@ -76,6 +76,16 @@ double median_of(std::span<int64_t> values, int64_t min, int64_t max) {
 
 }  // namespace
 
+double percentile_of(std::span<int64_t> values, size_t percent) {
+  const size_t hundredths = (values.size() - 1) * percent;
+  const std::span<int64_t> upper = values.subspan(hundredths / 100);
+  std::ranges::nth_element(values, upper.begin());
+  const auto below = static_cast<double>(upper.front());
+  if (hundredths % 100 == 0) return below;
+  const auto above = static_cast<double>(std::ranges::min(upper.subspan(1)));
+  return below + ((above - below) * static_cast<double>(hundredths % 100) / 100);
+}
+
 Statistics statistics_of(std::span<int64_t> values) {
   if (values.empty()) return {};
   const auto [min, max, wrapped_total] = extent_of(values);

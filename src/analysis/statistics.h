@@ -17,5 +17,7 @@ struct Statistics {
 
 // Exact, for values that are not negative. Overwrites them.
 Statistics statistics_of(std::span<int64_t> values);
+// Between two values it interpolates, as the median does. Reorders them; there must be some.
+double percentile_of(std::span<int64_t> values, size_t percent);
 
 }  // namespace kernlane

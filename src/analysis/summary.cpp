@@ -20,16 +20,19 @@ struct Section {
   size_t rows;  // That people see.
 };
 
-constexpr std::array<Section, 10> kSections = {{{gpu_report, 10},
-                                                {api_report, 6},
-                                                {ranges_report, 6},
-                                                {transfers_report, 4},
-                                                {unified_memory_report, 5},
-                                                {memory_report, 3},
-                                                {openacc_report, 5},
-                                                {openmp_report, 4},
-                                                {environment_report, 6},
-                                                {overhead_report, 3}}};
+constexpr auto kSections = std::to_array<Section>({{gpu_report, 10},
+                                                   {api_report, 6},
+                                                   {inferences_report, 4},
+                                                   {layers_report, 10},
+                                                   {ranges_digest, 6},
+                                                   {transfers_report, 4},
+                                                   {unified_memory_report, 5},
+                                                   {memory_report, 3},
+                                                   {openacc_report, 5},
+                                                   {openmp_report, 4},
+                                                   {environment_report, 6},
+                                                   {counter_values_digest, 6},
+                                                   {overhead_report, 3}});
 constexpr size_t kDeviceRows = 8;
 // Groups share the rows of a section, down to this many each.
 constexpr size_t kFewestRows = 3;
@@ -94,6 +97,7 @@ int64_t count_rows(const Trace& trace, std::initializer_list<const TableSchema*>
 std::vector<std::string> caveats(const Scope& scope) {
   using namespace activity;
   std::vector<std::string> notes = scope.trace.notes;
+  notes.insert(notes.end(), scope.trace.doubts.begin(), scope.trace.doubts.end());
   if (count_rows(scope.trace, {&Kernel::schema}) != 0) {
     notes.emplace_back(
         count_rows(scope.trace, {&Metric::schema, &MetricInstance::schema, &Event::schema,

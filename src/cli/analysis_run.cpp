@@ -7,7 +7,9 @@
 namespace kernlane::cli {
 namespace {
 
-bool is_for_programs(Format format) { return format == Format::kCsv || format == Format::kJson; }
+bool is_for_programs(Format format) {
+  return format != Format::kTable && format != Format::kMarkdown;
+}
 
 }  // namespace
 
@@ -43,6 +45,7 @@ void AnalysisRun::say_remarks(const ResultTable& table) const {
 void AnalysisRun::warn_of_losses() const {
   if (trace_.losses.partial()) warn("this trace is partial");
   for (const Loss& loss : trace_.losses.all()) warn_of_loss(loss.name, loss.count, loss.meaning);
+  for (const std::string& doubt : trace_.doubts) warn(doubt);
 }
 
 }  // namespace kernlane::cli

@@ -17,6 +17,8 @@ class AnalysisRun {
   const Scope& scope() const { return scope_; }
   std::span<const InputInfo> files() const { return inputs_.files(); }
 
+  Format format() const { return style_.format; }
+
   void print(const ResultTable& table) const;
   void print(const Document& document) const;
   // For results that do not list the losses themselves.

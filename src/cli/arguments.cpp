@@ -79,13 +79,15 @@ void add_traces(CLI::App& command, Options& options) {
 
 void add_printing(CLI::App& command, Options& options) {
   add_output(command, options.output, options.force, "Write to FILE instead of standard output");
-  add_option(command, "--format", "FORMAT", "table (default), csv, json or markdown",
+  add_option(command, "--format", "FORMAT",
+             "table (default), csv, json or markdown; dot for `report network`",
              [&](const std::string& text) {
                options.format = parse_choice<Format>("--format", text,
                                                      {{"table", Format::kTable},
                                                       {"csv", Format::kCsv},
                                                       {"json", Format::kJson},
-                                                      {"markdown", Format::kMarkdown}});
+                                                      {"markdown", Format::kMarkdown},
+                                                      {"dot", Format::kDot}});
              });
   add_option(command, "--width", "N", "Columns that a table may take; 0 for no limit",
              [&](const std::string& text) {
@@ -101,6 +103,32 @@ void add_window(CLI::App& command, Window& window) {
              [&](const std::string& text) { window.to = parse_time("--to", text); });
 }
 
+void add_process_and_name(CLI::App& command, Filter& filter) {
+  add_list(command, "--process", "PID", "Only these processes, by id or by file name",
+           [&](const std::string& text) { filter.processes.push_back(text); });
+  add_option(command, "--name", "REGEX", "Only rows whose name has a match",
+             [&](const std::string& text) {
+               check_pattern(text);
+               filter.name = text;
+             });
+}
+
+void add_directory(CLI::App& command, Options& options) {
+  add_traces(command, options);
+  add_printing(command, options);
+  add_option(command, "--table", "PART",
+             "Only devices, sets, categories or counters (the default in CSV)",
+             [&](const std::string& text) {
+               using enum DirectoryPart;
+               options.directory_part = parse_choice<DirectoryPart>("--table", text,
+                                                                    {{"devices", kDevices},
+                                                                     {"sets", kSets},
+                                                                     {"categories", kCategories},
+                                                                     {"counters", kCounters}});
+             });
+  add_process_and_name(command, options.question.filter);
+}
+
 void add_question(CLI::App& command, Question& question) {
   Filter& filter = question.filter;
   add_window(command, filter.window);
@@ -110,14 +138,8 @@ void add_question(CLI::App& command, Question& question) {
   add_list(command, "--stream", "N", "Only these streams", [&](const std::string& text) {
     filter.streams.push_back(parse_number("--stream", text));
   });
-  add_list(command, "--process", "PID", "Only these processes, by id or by file name",
-           [&](const std::string& text) { filter.processes.push_back(text); });
-  add_option(command, "--name", "REGEX", "Only rows whose name has a match",
-             [&](const std::string& text) {
-               check_pattern(text);
-               filter.name = text;
-             });
-  add_option(command, "--range", "NAME", "Only what was called or launched inside this NVTX range",
+  add_process_and_name(command, filter);
+  add_option(command, "--range", "NAME", "Only what was called or launched inside this range",
              [&](const std::string& text) { filter.range = text; });
   add_option(command, "--top", "N", "Only the first N rows",
              [&](const std::string& text) { question.top = parse_number("--top", text, 1); });
@@ -244,6 +266,10 @@ Command parse_arguments(int argc, char** argv, Options& options) {
       add_command("info", "Format, versions, processes, devices, row counts and losses", run_info);
   add_traces(info, options);
   add_printing(info, options);
+
+  add_directory(
+      add_command("counters", "The counter directory: what a trace could sample", run_counters),
+      options);
 
   CLI::App& convert = add_command(
       "convert", "Write the traces as one .klt file, whole or a window of them", run_convert);

@@ -17,6 +17,7 @@ struct Options {
   std::vector<std::string> traces;
   std::string report;
   Question question;
+  std::optional<DirectoryPart> directory_part;
   std::optional<Format> format;
   std::optional<size_t> width;
   std::string output;
@@ -33,6 +34,7 @@ int run_doctor(const Options& options);
 int run_summary(const Options& options);
 int run_report(const Options& options);
 int run_info(const Options& options);
+int run_counters(const Options& options);
 int run_convert(const Options& options);
 
 // Fills `options`, and returns the command, or null if it printed help. Throws UsageError.

@@ -46,6 +46,7 @@ bool speaks_utf8() {
 Format format_for(std::string_view path) {
   if (path.ends_with(".csv")) return Format::kCsv;
   if (path.ends_with(".json")) return Format::kJson;
+  if (path.ends_with(".dot") || path.ends_with(".gv")) return Format::kDot;
   return path.ends_with(".md") ? Format::kMarkdown : Format::kTable;
 }
 
@@ -62,9 +63,12 @@ void warn_of_loss(std::string_view name, int64_t count, std::string_view meaning
 }
 
 Style choose_style(const Options& options, int stream) {
+  const Format format = options.format.value_or(format_for(options.output));
+  if (format == Format::kDot && options.report != "network")
+    throw UsageError("only `report network` can be drawn in the dot format");
   const bool is_terminal = options.output.empty() && isatty(stream) != 0;
   return {
-      .format = options.format.value_or(format_for(options.output)),
+      .format = format,
       .width = std::max(kNarrowest, options.width.value_or(terminal_width(is_terminal, stream))),
       .color = is_terminal && environment("NO_COLOR").empty() && environment("TERM") != "dumb",
       .unicode = speaks_utf8()};

@@ -15,9 +15,10 @@ class TraceBuilder final : public RecordSink {
  public:
   TraceBuilder(Trace& trace, const Needs& needs) : trace_(trace), needs_(needs), registry_(trace) {
     const Importer::Context context{trace, registry_, needs};
-    for (const auto make : {make_identity_importer, make_api_call_importer, make_gpu_op_importer,
-                            make_marker_importer, make_host_event_importer,
-                            make_device_event_importer, make_allocation_importer}) {
+    for (const auto make :
+         {make_identity_importer, make_api_call_importer, make_gpu_op_importer,
+          make_marker_importer, make_host_event_importer, make_device_event_importer,
+          make_allocation_importer, make_counter_importer, make_network_importer}) {
       Importer& importer = *importers_.emplace_back(make(context));
       for (const TableSchema* table : declared_tables()) {
         if (importer.wanted(*table).rows) importer_of_[table] = &importer;

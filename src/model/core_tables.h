@@ -6,10 +6,12 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <string_view>
 
 #include "base/time.h"
 #include "model/column.h"
 #include "model/ids.h"
+#include "model/sampling.h"
 
 namespace kernlane {
 
@@ -17,10 +19,16 @@ namespace kernlane {
 inline constexpr uint32_t kNoNumber = UINT32_MAX;
 // The end of an allocation that was never freed.
 inline constexpr Nanos kNever = kLatest;
+inline constexpr uint64_t kNoGuid = UINT64_MAX;
+inline constexpr int64_t kNotCounted = -1;
+
+// The domain of Arm NN's ranges, and the category of a GPU's sensors.
+inline constexpr std::string_view kArmnnDomain = "Arm NN";
+inline constexpr std::string_view kEnvironmentCategory = "Environment";
 
 enum class OpKind : uint8_t { kKernel, kMemcpy, kMemset, kGraph };
 enum class ApiKind : uint8_t { kRuntime, kDriver };
-enum class RangeKind : uint8_t { kRange, kMark, kOpenAcc, kOpenMp };
+enum class RangeKind : uint8_t { kRange, kMark, kOpenAcc, kOpenMp, kNetwork, kInference, kLayer };
 // In CUPTI's order.
 enum class MemoryKind : uint8_t {
   kUnknown,
@@ -73,7 +81,7 @@ using Dimensions = std::array<uint32_t, 3>;
   C(StringId, command)
 #define KERNLANE_THREADS(C) \
   C(ProcessId, process) \
-  C(uint32_t, tid) \
+  C(int64_t, tid) \
   C(StringId, name)
 // A device as one process sees it.
 #define KERNLANE_DEVICES(C) \
@@ -179,14 +187,79 @@ using Dimensions = std::array<uint32_t, 3>;
   C(Nanos, end) \
   C(StringId, name) \
   C(ProcessId, process)
-#define KERNLANE_COUNTERS(C) \
+// One connection of Arm NN. A process can have several, each with its own counters.
+#define KERNLANE_RUNTIMES(C) \
+  C(ProcessId, process) \
+  C(uint32_t, number)           /* From 0 in its process */ \
+  C(int64_t, inferences_run)    /* By Arm NN's own counter, or kNotCounted */ \
+  C(StringId, software) \
+  C(StringId, hardware)
+#define KERNLANE_COUNTER_DEVICES(C) \
+  C(RuntimeId, runtime) \
+  C(uint32_t, uid) \
   C(StringId, name) \
+  C(uint32_t, cores)
+#define KERNLANE_COUNTER_SETS(C) \
+  C(RuntimeId, runtime) \
+  C(uint32_t, uid) \
+  C(StringId, name) \
+  C(uint32_t, count)            /* How many of its counters can be active together */
+#define KERNLANE_COUNTER_CATEGORIES(C) \
+  C(RuntimeId, runtime) \
+  C(StringId, name) \
+  C(uint32_t, device_uid)       /* Up to 20.02; 0 for none */ \
+  C(uint32_t, set_uid)
+#define KERNLANE_COUNTERS(C) \
+  C(ProcessId, process) \
+  C(StringId, category) \
+  C(StringId, name) \
+  C(StringId, description) \
   C(StringId, unit) \
-  C(DeviceId, device)
+  C(CounterClass, counter_class) \
+  C(Interpolation, interpolation) \
+  C(double, multiplier) \
+  C(DeviceId, device)           /* The GPU, if it is of one */ \
+  C(RuntimeId, runtime)         /* Arm NN's counters only, as are the rest */ \
+  C(uint32_t, uid) \
+  C(uint32_t, max_uid)          /* It has a UID for each core */ \
+  C(uint32_t, device_uid)       /* 0 for none */ \
+  C(uint32_t, set_uid)
 #define KERNLANE_SAMPLES(C) \
   C(Nanos, time) \
   C(CounterId, counter) \
-  C(double, value)
+  C(double, value)              /* Scaled, and a change if the counter is a delta */ \
+  C(uint32_t, raw)              /* As Arm NN sent it */ \
+  C(uint16_t, core) \
+  C(Sampling, sampling) \
+  C(uint64_t, job)
+#define KERNLANE_NETWORKS(C) \
+  C(RuntimeId, runtime) \
+  C(uint64_t, guid) \
+  C(RangeId, range)             /* None if its load was not seen */
+#define KERNLANE_LAYERS(C) \
+  C(RuntimeId, runtime) \
+  C(NetworkId, network)         /* None if that is not known */ \
+  C(uint64_t, guid)             /* kNoGuid if it stands for a layer that was lost */ \
+  C(StringId, name) \
+  C(StringId, backend)
+#define KERNLANE_CONNECTIONS(C) \
+  C(LayerId, producer) \
+  C(LayerId, consumer)
+// An input or output layer has a new one for each inference.
+#define KERNLANE_WORKLOADS(C) \
+  C(LayerId, layer) \
+  C(uint64_t, guid) \
+  C(StringId, backend)
+#define KERNLANE_INFERENCES(C) \
+  C(RangeId, range) \
+  C(RuntimeId, runtime) \
+  C(NetworkId, network)         /* None if that is not known */ \
+  C(uint64_t, guid)
+#define KERNLANE_EXECUTIONS(C) \
+  C(RangeId, range) \
+  C(InferenceId, inference)     /* None if that is not known */ \
+  C(WorkloadId, workload) \
+  C(uint64_t, guid)
 // clang-format on
 
 KERNLANE_CORE_TABLE(Processes, ProcessId, KERNLANE_PROCESSES);
@@ -206,5 +279,15 @@ KERNLANE_CORE_TABLE(Allocations, AllocationId, KERNLANE_ALLOCATIONS);
 KERNLANE_CORE_TABLE(Overheads, OverheadId, KERNLANE_OVERHEADS);
 KERNLANE_CORE_TABLE(Counters, CounterId, KERNLANE_COUNTERS);
 KERNLANE_CORE_TABLE(Samples, SampleId, KERNLANE_SAMPLES);
+KERNLANE_CORE_TABLE(Runtimes, RuntimeId, KERNLANE_RUNTIMES);
+KERNLANE_CORE_TABLE(CounterDevices, CounterDeviceId, KERNLANE_COUNTER_DEVICES);
+KERNLANE_CORE_TABLE(CounterSets, CounterSetId, KERNLANE_COUNTER_SETS);
+KERNLANE_CORE_TABLE(CounterCategories, CounterCategoryId, KERNLANE_COUNTER_CATEGORIES);
+KERNLANE_CORE_TABLE(Networks, NetworkId, KERNLANE_NETWORKS);
+KERNLANE_CORE_TABLE(Layers, LayerId, KERNLANE_LAYERS);
+KERNLANE_CORE_TABLE(Connections, ConnectionId, KERNLANE_CONNECTIONS);
+KERNLANE_CORE_TABLE(Workloads, WorkloadId, KERNLANE_WORKLOADS);
+KERNLANE_CORE_TABLE(Inferences, InferenceId, KERNLANE_INFERENCES);
+KERNLANE_CORE_TABLE(Executions, ExecutionId, KERNLANE_EXECUTIONS);
 
 }  // namespace kernlane

@@ -26,5 +26,15 @@ using AllocationId = Id<struct AllocationTag>;
 using OverheadId = Id<struct OverheadTag>;
 using CounterId = Id<struct CounterTag>;
 using SampleId = Id<struct SampleTag>;
+using RuntimeId = Id<struct RuntimeTag>;
+using CounterDeviceId = Id<struct CounterDeviceTag>;
+using CounterSetId = Id<struct CounterSetTag>;
+using CounterCategoryId = Id<struct CounterCategoryTag>;
+using NetworkId = Id<struct NetworkTag>;
+using LayerId = Id<struct LayerTag>;
+using ConnectionId = Id<struct ConnectionTag>;
+using WorkloadId = Id<struct WorkloadTag>;
+using InferenceId = Id<struct InferenceTag>;
+using ExecutionId = Id<struct ExecutionTag>;
 
 }  // namespace kernlane

@@ -108,6 +108,12 @@ inline constexpr LossKind kCyclicRelationship{
 inline constexpr LossKind kMissingInference{
     "missing_inferences",
     "Inferences that Arm NN counted but the timeline lacks. Totals are too low.", true};
+inline constexpr LossKind kGuidGap{"guid_gaps",
+                                   "Runs of GUIDs that never arrived. Packets were lost, unless "
+                                   "the program built a network that it never loaded."};
+inline constexpr LossKind kTimelinePause{
+    "timeline_pauses", "Arm NN's timeline was switched off and on. What ran in between is missing.",
+    true};
 inline constexpr LossKind kIncompleteInference{
     "incomplete_inferences", "Inferences that lack the time of some of their layers.", true};
 }  // namespace loss

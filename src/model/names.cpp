@@ -184,8 +184,24 @@ std::string_view name_of(OpKind kind) {
 std::string_view name_of(ApiKind kind) { return kind == ApiKind::kRuntime ? "runtime" : "driver"; }
 
 std::string_view name_of(RangeKind kind) {
-  static constexpr std::array<std::string_view, 4> kNames = {"range", "mark", "openacc", "openmp"};
+  static constexpr std::array<std::string_view, 7> kNames = {
+      "range", "mark", "openacc", "openmp", "network", "inference", "layer"};
   return kNames[static_cast<size_t>(kind)];
+}
+
+std::string_view name_of(CounterClass counter_class) {
+  static constexpr std::array<std::string_view, 3> kNames = {"delta", "absolute", "unknown"};
+  return kNames[static_cast<size_t>(counter_class)];
+}
+
+std::string_view name_of(Interpolation interpolation) {
+  static constexpr std::array<std::string_view, 3> kNames = {"linear", "step", "unknown"};
+  return kNames[static_cast<size_t>(interpolation)];
+}
+
+std::string_view name_of(Sampling sampling) {
+  static constexpr std::array<std::string_view, 3> kNames = {"periodic", "before-job", "after-job"};
+  return kNames[static_cast<size_t>(sampling)];
 }
 
 }  // namespace kernlane

@@ -47,5 +47,8 @@ std::string_view name_of(MemoryKind kind);
 std::string_view name_of(OpKind kind);
 std::string_view name_of(ApiKind kind);
 std::string_view name_of(RangeKind kind);
+std::string_view name_of(CounterClass counter_class);
+std::string_view name_of(Interpolation interpolation);
+std::string_view name_of(Sampling sampling);
 
 }  // namespace kernlane

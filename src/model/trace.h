@@ -44,6 +44,8 @@ struct Trace {
   Losses losses;
   // What the recorder had to say.
   std::vector<std::string> notes;
+  // What may be wrong with the trace, but cannot be counted.
+  std::vector<std::string> doubts;
   // From the first record to the last. Times are shown, and asked for, from its start.
   TimeSpan span;
 
@@ -64,6 +66,16 @@ struct Trace {
   Counters counters;
   Samples samples;
   Replays replays;
+  Runtimes runtimes;
+  CounterDevices counter_devices;
+  CounterSets counter_sets;
+  CounterCategories counter_categories;
+  Networks networks;
+  Layers layers;
+  Connections connections;
+  Workloads workloads;
+  Inferences inferences;
+  Executions executions;
 
   // Each distinct name of a kernel.
   std::vector<StringId> kernel_names;

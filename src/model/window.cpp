@@ -10,6 +10,7 @@
 #include "model/activity.h"
 #include "model/meta.h"
 #include "model/pairing.h"
+#include "model/timeline/graph.h"
 
 namespace kernlane {
 namespace {
@@ -20,7 +21,15 @@ using activity::Memory2;
 constexpr std::string_view kCorrelation = "correlationId";
 
 // How the rows of a table are chosen.
-enum class Rule : uint8_t { kAll, kByTime, kByLifetime, kByPair, kByCorrelation, kByMarker };
+enum class Rule : uint8_t {
+  kAll,
+  kByTime,
+  kByLifetime,
+  kByPair,
+  kByCorrelation,
+  kByMarker,
+  kByGraph
+};
 
 Rule rule_for(const TableSchema* table) {
   if (table == nullptr || table == &activity::Stream::schema ||
@@ -30,6 +39,7 @@ Rule rule_for(const TableSchema* table) {
   if (table == &Marker::schema || table == &Memory2::schema) return Rule::kByPair;
   if (table == &activity::Memory::schema) return Rule::kByLifetime;
   if (is_one_of<activity::MarkerData, meta::MarkerArgument>(*table)) return Rule::kByMarker;
+  if (timeline::Graphs::takes(*table)) return Rule::kByGraph;
   if (!RowTimes::columns_of(table).empty()) return Rule::kByTime;
   return table->find(kCorrelation) != nullptr ? Rule::kByCorrelation : Rule::kAll;
 }
@@ -98,6 +108,7 @@ struct Plan {
   NumberSet correlations;
   NumberSet markers;
   std::map<const TableSchema*, std::vector<bool>> paired_rows;  // In the order of delivery.
+  timeline::Graphs graphs;
 };
 
 // The second pass.
@@ -110,6 +121,7 @@ class Planner final : public RecordSink {
     if (schema == &Marker::schema) return Wanted::only({"flags", "timestamp", "id"});
     if (schema == &Memory2::schema)
       return Wanted::only({"memoryOperationType", "timestamp", "address"});
+    if (rule_for(schema) == Rule::kByGraph) return Wanted::everything();
     if (rule_for(schema) != Rule::kByTime || schema->find(kCorrelation) == nullptr) return {};
     Wanted wanted = Wanted::only({kCorrelation});
     wanted.add(RowTimes::columns_of(schema));
@@ -117,10 +129,11 @@ class Planner final : public RecordSink {
   }
 
   bool wants_rows_within(SourceId /*source*/, std::string_view table, TimeSpan bounds) override {
-    return rule_for(find_table(table)) == Rule::kByPair || may_hold(plan_.window, bounds);
+    return rule_for(find_table(table)) != Rule::kByTime || may_hold(plan_.window, bounds);
   }
 
   void consume(const Batch& batch) override {
+    if (rule_for(batch.schema) == Rule::kByGraph) return plan_.graphs.consume(batch);
     if (batch.schema == &Marker::schema) return add_markers(batch);
     if (batch.schema == &Memory2::schema) return add_memory_operations(batch);
     const RowTimes times(batch);
@@ -136,6 +149,10 @@ class Planner final : public RecordSink {
       pair_edges(std::move(edges), [this, paired = table](const Edge* open, const Edge* close) {
         keep_if_admitted(paired, open, close);
       });
+    }
+    for (auto& [client, graph] : plan_.graphs.by_client) {
+      graph.resolve();
+      graph.cut_to(plan_.window);
     }
     return std::move(plan_);
   }
@@ -204,6 +221,7 @@ class Cutter final : public RecordSink {
  private:
   std::vector<uint32_t> choose_rows(const Batch& batch) {
     const Rule rule = rule_for(batch.schema);
+    if (rule == Rule::kByGraph) return plan_.graphs.uncut_rows(batch);
     const RowTimes times(batch);
     const auto numbers = batch.integers(rule == Rule::kByMarker ? "id" : kCorrelation);
     const auto starts = batch.integers("start");

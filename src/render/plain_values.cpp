@@ -2,7 +2,10 @@
 
 #include <fmt/compile.h>
 
+#include <algorithm>
 #include <charconv>
+#include <cmath>
+#include <limits>
 
 namespace kernlane {
 
@@ -13,6 +16,12 @@ char* write_number(int64_t value, Unit unit, char* out) {
 }
 
 char* write_number(double value, Unit unit, char* out) {
+  // JSON has no infinity, which a damaged multiplier can lead to.
+  if (unit == Unit::kReal) {
+    constexpr double kLargest = std::numeric_limits<double>::max();
+    return fmt::format_to(out, FMT_COMPILE("{}"),
+                          std::isnan(value) ? 0 : std::clamp(value, -kLargest, kLargest));
+  }
   const bool is_fine = unit == Unit::kPercent || unit == Unit::kShare || unit == Unit::kNumber;
   char* end =
       std::to_chars(out, out + kLongestNumber, value, std::chars_format::fixed, is_fine ? 6 : 1)

@@ -55,6 +55,7 @@ void write_rows(const ResultTable& table, size_t count, const RowWriter& writer,
 void render(const ResultTable& table, const Style& style, Output& output) {
   if (style.format == Format::kCsv) return write_csv(table, output);
   if (style.format == Format::kJson) return write_json(table, output);
+  if (style.format == Format::kDot) return write_dot(table, output);
   write_for_people(table, style, output);
 }
 

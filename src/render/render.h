@@ -7,7 +7,7 @@
 
 namespace kernlane {
 
-enum class Format : uint8_t { kTable, kCsv, kJson, kMarkdown };
+enum class Format : uint8_t { kTable, kCsv, kJson, kMarkdown, kDot };
 
 struct Style {
   Format format = Format::kTable;

@@ -18,6 +18,13 @@ std::string format_percent(double percent) {
   return fmt::format("{:.1f}%", percent);
 }
 
+// Four significant digits, or every digit before the point.
+std::string format_real(double value) {
+  const double size = std::abs(value);
+  return size >= 1000 && size < 1e15 ? format_count(std::llround(value))
+                                     : fmt::format("{:.4g}", value);
+}
+
 std::string format_cell(const Cell& cell, Unit unit, bool unicode) {
   if (const auto* words = std::get_if<std::string_view>(&cell)) return printable(*words);
   if (std::holds_alternative<std::monostate>(cell)) return "";
@@ -30,6 +37,8 @@ std::string format_cell(const Cell& cell, Unit unit, bool unicode) {
       return format_bytes(real);
     case Unit::kBandwidth:
       return format_bandwidth(real);
+    case Unit::kReal:
+      return format_real(real);
     case Unit::kPercent:
     case Unit::kShare:
       return format_percent(real);

@@ -14,6 +14,7 @@ void write_csv(const Document& document, Output& output);
 void write_json(const ResultTable& table, Output& output);
 void write_json(const Document& document, Output& output);
 void write_markdown(const ResultTable& table, Output& output);
+void write_dot(const ResultTable& table, Output& output);
 void write_text(const ResultTable& table, const Style& style, Output& output);
 
 // Appends the text of one row. Called on many threads at once.

@@ -29,6 +29,7 @@ enum class Unit : uint8_t {
   kPercent,
   kShare,  // A percentage that is drawn as a bar.
   kNumber,
+  kReal,  // A number of any size, of which programs get every digit.
   kAddress,
 };
 

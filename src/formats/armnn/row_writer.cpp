@@ -18,6 +18,7 @@ bool is_first(GuidSet& seen, uint64_t guid) {
 
 void RowWriter::on_client(timeline::Client client) {
   client_ = client_count_++;
+  events_since_replay_ = 0;
   labels_ = entities_ = event_classes_ = {};
   add(client);
 }
@@ -38,7 +39,16 @@ void RowWriter::on_label(timeline::Label label) {
 }
 
 void RowWriter::on_entity(timeline::Entity entity) {
-  if (is_first(entities_, entity.guid)) add(entity);
+  if (is_first(entities_, entity.guid)) return add(entity);
+  // Each activation describes the loaded networks again. It follows a pause if any had run.
+  constexpr int64_t kFewestEventsOfAnInference = 4;
+  if (std::exchange(events_since_replay_, 0) >= kFewestEventsOfAnInference)
+    writer_.add(row_of(loss::kTimelinePause, 1));
+}
+
+void RowWriter::on_event(timeline::Event event) {
+  ++events_since_replay_;
+  add(event);
 }
 
 void RowWriter::on_event_class(timeline::EventClass event_class) {

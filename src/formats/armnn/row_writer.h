@@ -23,7 +23,7 @@ class RowWriter : public Listener {
   void on_label(timeline::Label label) override;
   void on_entity(timeline::Entity entity) override;
   void on_event_class(timeline::EventClass event_class) override;
-  void on_event(timeline::Event event) override { add(event); }
+  void on_event(timeline::Event event) override;
   void on_relationship(timeline::Relationship relationship) override { add(relationship); }
   void on_loss(const LossKind& kind, int64_t count, uint64_t offset) override;
 
@@ -43,6 +43,7 @@ class RowWriter : public Listener {
   GuidSet labels_;
   GuidSet entities_;
   GuidSet event_classes_;
+  int64_t events_since_replay_ = 0;
   std::map<std::string_view, std::pair<LossKind, int64_t>> losses_;
 };
 

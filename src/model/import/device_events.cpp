@@ -163,7 +163,13 @@ class DeviceEventImporter final : public Importer {
     for (const Reading& reading : readings) {
       const StringId name = trace_.strings.intern(reading.name);
       const CounterId counter = counters_.get({event.device.value, name.value}, [&] {
-        return trace_.counters.append({name, trace_.strings.intern(reading.unit), event.device});
+        return trace_.counters.append({.process = event.process,
+                                       .category = trace_.strings.intern(kEnvironmentCategory),
+                                       .name = name,
+                                       .unit = trace_.strings.intern(reading.unit),
+                                       .counter_class = CounterClass::kAbsolute,
+                                       .multiplier = 1,
+                                       .device = event.device});
       });
       trace_.samples.append({row.timestamp, counter, static_cast<double>(reading.value)});
     }

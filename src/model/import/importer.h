@@ -56,5 +56,7 @@ std::unique_ptr<Importer> make_marker_importer(const Importer::Context& context)
 std::unique_ptr<Importer> make_host_event_importer(const Importer::Context& context);
 std::unique_ptr<Importer> make_device_event_importer(const Importer::Context& context);
 std::unique_ptr<Importer> make_allocation_importer(const Importer::Context& context);
+std::unique_ptr<Importer> make_counter_importer(const Importer::Context& context);
+std::unique_ptr<Importer> make_network_importer(const Importer::Context& context);
 
 }  // namespace kernlane

@@ -44,4 +44,11 @@ ProcessId Registry::process(SourceId source, uint32_t pid) {
   });
 }
 
+RuntimeId Registry::runtime(SourceId source, uint32_t client, ProcessId owner) {
+  return runtimes_.get({source.value, client}, [&] {
+    if (!owner.valid()) owner = process(source);
+    return trace_.runtimes.append({owner, runtime_counts_[owner]++, kNotCounted, {}, {}});
+  });
+}
+
 }  // namespace kernlane

@@ -25,9 +25,10 @@ class Registry {
   ProcessId process(SourceId source) const { return trace_.sources[source.value].process; }
   ProcessId process(SourceId source, uint32_t pid);
 
-  ThreadId thread(SourceId source, uint32_t pid, uint32_t tid) {
-    return threads_.get({source.value, pid, tid},
-                        [&] { return trace_.threads.append({process(source, pid), tid, {}}); });
+  ThreadId thread(SourceId source, uint32_t pid, int64_t tid) {
+    return threads_.get(
+        {source.value, pid, static_cast<uint32_t>(tid), static_cast<uint32_t>(tid >> 32)},
+        [&] { return trace_.threads.append({process(source, pid), tid, {}}); });
   }
   DeviceId device(SourceId source, uint32_t ordinal) {
     return devices_.get({source.value, ordinal},
@@ -39,6 +40,9 @@ class Registry {
     });
   }
 
+  // `owner` is needed only the first time, and is by default the source's own process.
+  RuntimeId runtime(SourceId source, uint32_t client, ProcessId owner = {});
+
  private:
   using StringKey = Key<3>;
   static StringKey key_of(SourceId source, int64_t id);
@@ -46,7 +50,9 @@ class Registry {
   Trace& trace_;
   KeyMap<StringKey, StringId> strings_;
   KeyMap<Key<2>, ProcessId> processes_;
-  KeyMap<Key<3>, ThreadId> threads_;
+  KeyMap<Key<4>, ThreadId> threads_;
+  KeyMap<Key<2>, RuntimeId> runtimes_;
+  std::map<ProcessId, uint32_t> runtime_counts_;
   KeyMap<Key<2>, DeviceId> devices_;
   KeyMap<Key<3>, StreamId> streams_;
 };
