@@ -94,6 +94,8 @@ class DirectoryParser {
       return;
     // 20.02 repeats the record for each core.
     if (!uids_.insert(uid).second) return;
+    // The category's name is stored again with each counter.
+    if (!check(spend(category.size()))) return;
     directory_.counters.push_back({0, uid, max_uid, category, *name, *description, *units,
                                    counter_class, interpolation, multiplier, device, set});
   }

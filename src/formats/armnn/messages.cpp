@@ -7,6 +7,7 @@ namespace kernlane::armnn {
 namespace {
 
 constexpr size_t kMostDeclarations = 256;
+constexpr size_t kMostArguments = 64;
 constexpr size_t kMostUsedArguments = 5;
 
 // In the order of MessageLayout::Kind. A later release may add arguments after these.
@@ -33,10 +34,11 @@ bool is_message_directory(const Packet& packet) {
 
 MessageLayout MessageLayout::usual(bool has_attributes) {
   MessageLayout layout;
-  layout.thread_size_ = has_attributes ? 4 : 8;
+  layout.variant_ = layout.declared_ = {has_attributes ? 4U : 8U};
   for (uint32_t id = 0; const KnownMessage& known : kKnownMessages) {
-    layout.declarations_.push_back(
-        {id, static_cast<Kind>(id), std::string(has_attributes ? known.types : known.early_types)});
+    layout.declarations_.push_back({id, static_cast<Kind>(id),
+                                    std::string(has_attributes ? known.types : known.early_types),
+                                    has_attributes});
     ++id;
   }
   return layout;
@@ -47,10 +49,10 @@ std::optional<MessageLayout> MessageLayout::from_directory(const Packet& packet)
   MessageLayout layout;
   cursor.u8();  // The stream's version, which stayed 4 when the messages changed.
   layout.guid_size_ = cursor.u8();
-  layout.thread_size_ = cursor.u8();
+  layout.variant_ = layout.declared_ = {cursor.u8()};
   const size_t count = cursor.u32();
-  if (!is_word_size(layout.guid_size_) || !is_word_size(layout.thread_size_) || count == 0 ||
-      count > kMostDeclarations)
+  if (!is_word_size(layout.guid_size_) || !is_word_size(layout.declared_.thread_size) ||
+      count == 0 || count > kMostDeclarations)
     return std::nullopt;
 
   for (size_t index = 0; index < count; ++index) {
@@ -58,36 +60,39 @@ std::optional<MessageLayout> MessageLayout::from_directory(const Packet& packet)
     const std::string_view name = cursor.counted_text();
     cursor.counted_text();
     const std::string_view types = cursor.counted_text();
-    if (!cursor.is_sound() || types.find_first_not_of("psIi@tlLF") != std::string_view::npos)
+    if (!cursor.is_sound() || types.size() > kMostArguments ||
+        types.find_first_not_of("psIi@tlLF") != std::string_view::npos)
       return std::nullopt;
     // The names of the arguments. Every release cuts the directory short inside the last of these.
     cursor.counted_text();
 
     const auto* known = std::ranges::find(kKnownMessages, name, &KnownMessage::name);
-    if (known != kKnownMessages.end() && !types.starts_with(known->early_types))
-      return std::nullopt;
-    layout.declarations_.push_back(
-        {id, static_cast<Kind>(known - kKnownMessages.begin()), std::string(types)});
+    const bool is_known = known != kKnownMessages.end();
+    if (is_known && !types.starts_with(known->early_types)) return std::nullopt;
+    layout.declarations_.push_back({id, static_cast<Kind>(known - kKnownMessages.begin()),
+                                    std::string(types),
+                                    is_known && types.starts_with(known->types)});
   }
   return layout;
 }
 
-bool MessageLayout::has_attributes() const {
-  return std::ranges::none_of(declarations_, [](const Declaration& declaration) {
+bool MessageLayout::is_early() const {
+  return std::ranges::any_of(declarations_, [](const Declaration& declaration) {
     return declaration.kind == Kind::kRelationship && declaration.types.size() < kMostUsedArguments;
   });
 }
 
 void MessageLayout::adapt_to(const Packet& packet) {
+  if (!is_early()) return;
   Listener nobody;
-  if (has_attributes() || decode(packet, nobody)) return;
-  MessageLayout later = usual(true);
-  for (const size_t thread_size : {thread_size_, later.thread_size_}) {
-    later.thread_size_ = thread_size;
-    if (!later.decode(packet, nobody)) continue;
-    *this = later;
-    return;
+  const Variant before = variant_;
+  // The declared one stays a candidate, since a damaged packet can fit another by chance.
+  for (const Variant candidate :
+       {before, declared_, Variant{declared_.thread_size, true}, Variant{4, true}}) {
+    variant_ = candidate;
+    if (decode(packet, nobody)) return;
   }
+  variant_ = before;
 }
 
 bool MessageLayout::decode(const Packet& packet, Listener& listener) const {
@@ -97,18 +102,22 @@ bool MessageLayout::decode(const Packet& packet, Listener& listener) const {
   return true;
 }
 
-bool MessageLayout::decode_one(Cursor& cursor, Listener& listener) const {
-  const auto declaration = std::ranges::find(declarations_, cursor.u32(), &Declaration::id);
-  if (declaration == declarations_.end()) return false;
-
+// Those after the ones that are known are read and dropped.
+struct MessageLayout::Arguments {
   std::array<uint64_t, kMostUsedArguments> numbers{};
   std::string_view text;
-  for (size_t index = 0; const char type : declaration->types) {
+};
+
+inline MessageLayout::Arguments MessageLayout::read_arguments(
+    Cursor& cursor, const Declaration& declaration) const {
+  Arguments arguments;
+  auto& [numbers, text] = arguments;
+  for (size_t index = 0; const char type : declaration.types) {
     uint64_t number = 0;
     if (type == 'p') {
       number = read_word(cursor, guid_size_);
     } else if (type == 't') {
-      number = read_word(cursor, thread_size_);
+      number = read_word(cursor, variant_.thread_size);
     } else if (type != 's') {
       number = read_word(cursor, type == 'I' || type == 'i' ? 4 : 8);
     } else if (const std::string_view read = cursor.counted_text(); index == 1) {
@@ -117,6 +126,21 @@ bool MessageLayout::decode_one(Cursor& cursor, Listener& listener) const {
     if (index < numbers.size()) numbers[index] = number;
     ++index;
   }
+  if (!declaration.has_attribute) {
+    const auto undeclared = [&] {
+      return variant_.adds_attributes ? read_word(cursor, guid_size_) : 0;
+    };
+    if (declaration.kind == Kind::kEventClass) numbers[1] = undeclared();
+    if (declaration.kind == Kind::kRelationship) numbers[4] = undeclared();
+  }
+  return arguments;
+}
+
+bool MessageLayout::decode_one(Cursor& cursor, Listener& listener) const {
+  const auto declaration = std::ranges::find(declarations_, cursor.u32(), &Declaration::id);
+  if (declaration == declarations_.end()) return false;
+
+  const auto [numbers, text] = read_arguments(cursor, *declaration);
   if (!cursor.is_sound()) return false;
 
   switch (declaration->kind) {

@@ -18,8 +18,8 @@ class MessageLayout {
   // Tells the listener of each message, up to the first that is malformed. Returns false if one is.
   bool decode(const Packet& packet, Listener& listener) const;
 
-  // Some builds of 2020 send the later messages under the earlier directory. This changes to the
-  // later ones if only they fit the packet.
+  // Some builds of 2020 send the later messages under the earlier directory. So under that
+  // directory, a packet that does not fit changes the layout to one that it does fit.
   void adapt_to(const Packet& packet);
 
  private:
@@ -28,14 +28,25 @@ class MessageLayout {
     uint32_t id;
     Kind kind;
     std::string types;  // A letter for each argument.
+    // Whether its attribute or name, which 20.08 added, is declared.
+    bool has_attribute;
+  };
+  // What may differ from the directory.
+  struct Variant {
+    size_t thread_size = 4;
+    bool adds_attributes = false;
   };
 
+  struct Arguments;
+
+  Arguments read_arguments(Cursor& cursor, const Declaration& declaration) const;
   bool decode_one(Cursor& cursor, Listener& listener) const;
-  bool has_attributes() const;
+  bool is_early() const;
 
   std::vector<Declaration> declarations_;
   size_t guid_size_ = 8;
-  size_t thread_size_ = 4;
+  Variant declared_;
+  Variant variant_;
 };
 
 // False for a capture of 19.11, which has the same header as the directory.
