@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(kernlane VERSION 0.1.0 LANGUAGES CXX)
+project(kernlane VERSION 0.1.0 LANGUAGES C CXX)
 
 option(KERNLANE_TESTS "Build the tests" OFF)
 option(KERNLANE_WERROR "Treat warnings as errors" OFF)

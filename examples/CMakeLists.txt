@@ -1,6 +1,10 @@
 add_executable(synthetic-profile synthetic_profile.cpp)
 target_link_libraries(synthetic-profile PRIVATE kernlane_formats)
 
+add_executable(timeline-example timeline_example.c)
+target_link_libraries(timeline-example PRIVATE libkernlane)
+set_target_properties(timeline-example PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+
 # What can be built and run on any machine.
 add_custom_target(cpu-examples DEPENDS synthetic-profile)
 if(TARGET cuda_headers)

@@ -15,6 +15,7 @@ kernlane_layer(result PUBLIC kernlane_base)
 kernlane_layer(analysis PUBLIC kernlane_model kernlane_result PRIVATE PkgConfig::re2)
 kernlane_layer(render PUBLIC kernlane_result)
 
+add_subdirectory(api)
 add_subdirectory(record)
 
 file(GLOB id_lists CONFIGURE_DEPENDS model/ids/*.tsv)
