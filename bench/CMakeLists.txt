@@ -1,3 +1,7 @@
+add_executable(armnn-stream armnn_stream.cpp ../tests/unit/armnn_encoder.cpp)
+target_include_directories(armnn-stream PRIVATE ../tests/unit)
+target_link_libraries(armnn-stream PRIVATE kernlane_formats libkernlane)
+
 add_custom_target(bench-programs)
 if(TARGET cuda_headers AND KERNLANE_CUPTI_INCLUDE_DIR)
   add_executable(nvtx-cost nvtx_cost.cpp)
