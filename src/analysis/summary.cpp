@@ -152,6 +152,7 @@ ResultTable run_table(const Scope& scope, std::span<const InputInfo> files,
                     {"gpu_busy_ns", "", Unit::kNanos, Priority::kEssential, true},
                     {"losses", "Losses"}});
   std::string_view state = losses.all().empty() ? "none" : "some, listed below";
+  if (losses.all().empty() && !scope.trace.doubts.empty()) state = "none counted";
   if (losses.partial()) state = "partial trace";
   table.add_cells({table.keep(describe_commands(scope)), table.keep(describe_files(files)),
                    processes, table.keep(describe_filter(scope.question.filter)),

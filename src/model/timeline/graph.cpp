@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "model/rows.h"
+#include "model/timeline/workload_owners.h"
 
 namespace kernlane::timeline {
 namespace {
@@ -170,6 +171,7 @@ void Graph::infer_types() {
 
 void Graph::link_retained() {
   bool has_odd_links = false;
+  std::vector<bool> is_contested(nodes_.size());
   for (const Retention& link : retentions_) {
     const Word head = nodes_[link.head].type;
     Node& tail = nodes_[link.tail];
@@ -180,9 +182,17 @@ void Graph::link_retained() {
     } else if (shape->attribute == Word::kConnection) {
       connections_.emplace_back(link.head.value, link.tail.value);
     } else {
+      if (head == Word::kLayer && tail.parent.valid() && tail.parent != link.head)
+        is_contested[link.tail.value] = true;
       (head == Word::kWorkload ? tail.workload : tail.parent) = link.head;
     }
   }
+  std::vector<Arc> claims;
+  for (const Retention& link : retentions_) {
+    if (is_contested[link.tail.value] && nodes_[link.head].type == Word::kLayer)
+      claims.emplace_back(link.head.value, link.tail.value);
+  }
+  settle_workload_owners(claims, nodes_);
   std::ranges::sort(connections_);
   connections_.erase(std::ranges::unique(connections_).begin(), connections_.end());
 
