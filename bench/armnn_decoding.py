@@ -54,31 +54,35 @@ def expect_every_inference(kernlane: Path, capture: Path, inferences: int) -> No
         sys.exit(f"the report lacks some of the layers of {inferences} inferences")
 
 
-def measure_size(programs: Path, capture: Path, inferences: int, rounds: int) -> dict[str, Result]:
-    tool, kernlane = programs / "armnn-stream", programs / "kernlane"
-    events = measure([tool, "write", capture, str(inferences)]).output
-    size = capture.stat().st_size
-    expect_every_inference(kernlane, capture, inferences)
-    # Each command, and a text that it must print.
-    cases: dict[str, tuple[Command, str]] = {
-        PEER: ([tool, "read", capture], f"{size}\n"),
-        "Decoding into tables": ([tool, "tables", capture], events),
-        "The C API's model": ([tool, "api", capture], events),
-        "`summary --threads 1`": ([kernlane, "summary", "--threads", "1", capture], "conv1"),
-    }
-    runs: dict[str, list[Run]] = {name: [] for name in cases}
-    for _ in range(rounds):
-        for name, (command, expected) in cases.items():
-            runs[name].append(measure(command))
-            if expected not in runs[name][-1].output:
-                sys.exit(f"did not print {expected!r}: {command}")
-    return {
-        name: Result(
-            size / 1e6 / statistics.median(run.cpu_seconds for run in done),
-            max(run.peak_mib for run in done),
-        )
-        for name, done in runs.items()
-    }
+class Capture:
+    def __init__(self, programs: Path, path: Path, inferences: int) -> None:
+        tool, kernlane = programs / "armnn-stream", programs / "kernlane"
+        events = measure([tool, "write", path, str(inferences)]).output
+        self.size = path.stat().st_size
+        expect_every_inference(kernlane, path, inferences)
+        # Each command, and a text that it must print.
+        self.cases: dict[str, tuple[Command, str]] = {
+            PEER: ([tool, "read", path], f"{self.size}\n"),
+            "Decoding into tables": ([tool, "tables", path], events),
+            "The C API's model": ([tool, "api", path], events),
+            "`summary --threads 1`": ([kernlane, "summary", "--threads", "1", path], "conv1"),
+        }
+
+    def run(self, case: str) -> Result:
+        command, expected = self.cases[case]
+        run = measure(command)
+        if expected not in run.output:
+            sys.exit(f"did not print {expected!r}: {command}")
+        return Result(self.size / 1e6 / run.cpu_seconds, run.peak_mib)
+
+
+def measure_case(case: str, captures: list[Capture], rounds: int) -> list[Result]:
+    """The sizes take turns, so that a change in the machine's load does not pass for growth."""
+    table = [[capture.run(case) for capture in captures] for _ in range(rounds)]
+    return [
+        Result(statistics.median(r.mb_per_second for r in runs), max(r.peak_mib for r in runs))
+        for runs in zip(*table, strict=True)
+    ]
 
 
 def print_row(name: str, results: list[Result]) -> bool:
@@ -98,11 +102,13 @@ def main() -> int:
     options = parser.parse_args()
     # The largest input has 2.4 GB, which a /tmp in memory may not hold.
     with tempfile.TemporaryDirectory(dir=options.build) as scratch:
-        capture = Path(scratch, "stream.bin")
-        sizes = [measure_size(options.build / "bin", capture, n, options.rounds) for n in SIZES]
-    headings = " | ".join(f"{inferences:,} inferences" for inferences in SIZES)
-    print(f"\n| Case | {headings} | Growth | Target |\n{'|---' * (len(SIZES) + 3)}|")
-    met = [print_row(name, [results[name] for results in sizes]) for name in sizes[0]]
+        captures = [Capture(options.build / "bin", Path(scratch, f"{n}.bin"), n) for n in SIZES]
+        headings = " | ".join(f"{inferences:,} inferences" for inferences in SIZES)
+        print(f"\n| Case | {headings} | Growth | Target |\n{'|---' * (len(SIZES) + 3)}|")
+        met = [
+            print_row(case, measure_case(case, captures, options.rounds))
+            for case in captures[0].cases
+        ]
     return 0 if all(met) else 1
 
 

@@ -8,7 +8,6 @@ namespace {
 
 constexpr size_t kMostDeclarations = 256;
 constexpr size_t kMostArguments = 64;
-constexpr size_t kMostUsedArguments = 5;
 
 // In the order of MessageLayout::Kind. A later release may add arguments after these.
 struct KnownMessage {
@@ -35,12 +34,8 @@ bool is_message_directory(const Packet& packet) {
 MessageLayout MessageLayout::usual(bool has_attributes) {
   MessageLayout layout;
   layout.variant_ = layout.declared_ = {has_attributes ? 4U : 8U};
-  for (uint32_t id = 0; const KnownMessage& known : kKnownMessages) {
-    layout.declarations_.push_back({id, static_cast<Kind>(id),
-                                    std::string(has_attributes ? known.types : known.early_types),
-                                    has_attributes});
-    ++id;
-  }
+  for (uint32_t id = 0; id < kKnownMessages.size(); ++id)
+    layout.declarations_.push_back({id, static_cast<Kind>(id), has_attributes});
   return layout;
 }
 
@@ -67,18 +62,23 @@ std::optional<MessageLayout> MessageLayout::from_directory(const Packet& packet)
     cursor.counted_text();
 
     const auto* known = std::ranges::find(kKnownMessages, name, &KnownMessage::name);
-    const bool is_known = known != kKnownMessages.end();
-    if (is_known && !types.starts_with(known->early_types)) return std::nullopt;
-    layout.declarations_.push_back({id, static_cast<Kind>(known - kKnownMessages.begin()),
-                                    std::string(types),
-                                    is_known && types.starts_with(known->types)});
+    if (known == kKnownMessages.end()) {
+      layout.declarations_.push_back({id, Kind::kOther, false, std::string(types)});
+      continue;
+    }
+    if (!types.starts_with(known->early_types)) return std::nullopt;
+    const bool has_attribute = types.starts_with(known->types);
+    layout.declarations_.push_back(
+        {id, static_cast<Kind>(known - kKnownMessages.begin()), has_attribute,
+         std::string(types.substr((has_attribute ? known->types : known->early_types).size()))});
   }
   return layout;
 }
 
 bool MessageLayout::is_early() const {
   return std::ranges::any_of(declarations_, [](const Declaration& declaration) {
-    return declaration.kind == Kind::kRelationship && declaration.types.size() < kMostUsedArguments;
+    return declaration.kind == Kind::kRelationship && !declaration.has_attribute &&
+           declaration.unknown_types.empty();
   });
 }
 
@@ -102,69 +102,53 @@ bool MessageLayout::decode(const Packet& packet, Listener& listener) const {
   return true;
 }
 
-// Those after the ones that are known are read and dropped.
-struct MessageLayout::Arguments {
-  std::array<uint64_t, kMostUsedArguments> numbers{};
-  std::string_view text;
-};
-
-inline MessageLayout::Arguments MessageLayout::read_arguments(
-    Cursor& cursor, const Declaration& declaration) const {
-  Arguments arguments;
-  auto& [numbers, text] = arguments;
-  for (size_t index = 0; const char type : declaration.types) {
-    uint64_t number = 0;
-    if (type == 'p') {
-      number = read_word(cursor, guid_size_);
-    } else if (type == 't') {
-      number = read_word(cursor, variant_.thread_size);
-    } else if (type != 's') {
-      number = read_word(cursor, type == 'I' || type == 'i' ? 4 : 8);
-    } else if (const std::string_view read = cursor.counted_text(); index == 1) {
-      text = read;
+bool MessageLayout::skip_arguments(Cursor& cursor, std::string_view types) const {
+  for (const char type : types) {
+    if (type == 's') {
+      cursor.counted_text();
+    } else if (type == 'p' || type == 't') {
+      read_word(cursor, type == 'p' ? guid_size_ : variant_.thread_size);
+    } else {
+      read_word(cursor, type == 'I' || type == 'i' ? 4 : 8);
     }
-    if (index < numbers.size()) numbers[index] = number;
-    ++index;
   }
-  if (!declaration.has_attribute) {
-    const auto undeclared = [&] {
-      return variant_.adds_attributes ? read_word(cursor, guid_size_) : 0;
-    };
-    if (declaration.kind == Kind::kEventClass) numbers[1] = undeclared();
-    if (declaration.kind == Kind::kRelationship) numbers[4] = undeclared();
-  }
-  return arguments;
+  return cursor.is_sound();
 }
 
 bool MessageLayout::decode_one(Cursor& cursor, Listener& listener) const {
   const auto declaration = std::ranges::find(declarations_, cursor.u32(), &Declaration::id);
   if (declaration == declarations_.end()) return false;
 
-  const auto [numbers, text] = read_arguments(cursor, *declaration);
-  if (!cursor.is_sound()) return false;
-
+  const auto guid = [&] { return read_word(cursor, guid_size_); };
+  const auto attribute = [&] {
+    return declaration->has_attribute || variant_.adds_attributes ? guid() : 0;
+  };
+  const auto tell = [&](auto hear, const auto& row) {
+    if (!skip_arguments(cursor, declaration->unknown_types)) return false;
+    (listener.*hear)(row);
+    return true;
+  };
+  // Braces read their elements in order.
   switch (declaration->kind) {
     case Kind::kLabel:
-      listener.on_label({0, numbers[0], text});
-      break;
+      return tell(&Listener::on_label, timeline::Label{0, guid(), cursor.counted_text()});
     case Kind::kEntity:
-      listener.on_entity({0, numbers[0]});
-      break;
+      return tell(&Listener::on_entity, timeline::Entity{0, guid()});
     case Kind::kEventClass:
-      listener.on_event_class({0, numbers[0], numbers[1]});
-      break;
-    case Kind::kRelationship:
-      if (numbers[0] > timeline::kLabelLink) return false;
-      listener.on_relationship(
-          {0, static_cast<uint32_t>(numbers[0]), numbers[1], numbers[2], numbers[3], numbers[4]});
-      break;
-    case Kind::kEvent:
-      listener.on_event({0, numbers[2], static_cast<int64_t>(numbers[0]), numbers[1]});
-      break;
+      return tell(&Listener::on_event_class, timeline::EventClass{0, guid(), attribute()});
+    case Kind::kRelationship: {
+      const timeline::Relationship row{0, cursor.u32(), guid(), guid(), guid(), attribute()};
+      return row.kind <= timeline::kLabelLink && tell(&Listener::on_relationship, row);
+    }
+    case Kind::kEvent: {
+      const auto time = static_cast<int64_t>(cursor.u64());
+      const uint64_t thread = read_word(cursor, variant_.thread_size);
+      return tell(&Listener::on_event, timeline::Event{0, guid(), time, thread});
+    }
     case Kind::kOther:
       break;
   }
-  return true;
+  return skip_arguments(cursor, declaration->unknown_types);
 }
 
 }  // namespace kernlane::armnn

@@ -27,9 +27,9 @@ class MessageLayout {
   struct Declaration {
     uint32_t id;
     Kind kind;
-    std::string types;  // A letter for each argument.
     // Whether its attribute or name, which 20.08 added, is declared.
     bool has_attribute;
+    std::string unknown_types;  // A letter for each argument after the known ones.
   };
   // What may differ from the directory.
   struct Variant {
@@ -37,10 +37,9 @@ class MessageLayout {
     bool adds_attributes = false;
   };
 
-  struct Arguments;
-
-  Arguments read_arguments(Cursor& cursor, const Declaration& declaration) const;
   bool decode_one(Cursor& cursor, Listener& listener) const;
+  // Returns whether the message was sound.
+  bool skip_arguments(Cursor& cursor, std::string_view types) const;
   bool is_early() const;
 
   std::vector<Declaration> declarations_;
