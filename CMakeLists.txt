@@ -9,6 +9,7 @@ include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Cuda.cmake)
+include(cmake/Armnn.cmake)
 
 add_subdirectory(src)
 add_subdirectory(examples)

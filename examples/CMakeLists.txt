@@ -14,6 +14,13 @@ if(TARGET cuda_headers)
 else()
   message(STATUS "Left out: the NVTX example, which needs the CUDA toolkit's headers")
 endif()
+if(TARGET armnn_runtime)
+  add_executable(armnn-example armnn_example.cpp)
+  target_link_libraries(armnn-example PRIVATE armnn_runtime)
+  add_dependencies(cpu-examples armnn-example)
+else()
+  message(STATUS "Left out: the Arm NN example, which needs Arm NN and its CpuRef backend")
+endif()
 
 # Called directly, since CMake's own CUDA support would slow every configuration down.
 add_custom_target(cuda-examples)

@@ -16,3 +16,18 @@ if(KERNLANE_CUDA_INCLUDE_DIR AND EXISTS "${KERNLANE_CUDA_INCLUDE_DIR}/nvtx3/nvTo
 else()
   message(STATUS "Left out: the recorder's test programs, which need the CUDA 13 toolkit")
 endif()
+
+if(TARGET armnn_runtime)
+  add_executable(armnn-program programs/armnn_program.cpp)
+  target_link_libraries(armnn-program PRIVATE armnn_runtime)
+  # The other ways in which a program can hold Arm NN.
+  add_library(armnn-user SHARED programs/empty_program.cpp)
+  target_link_libraries(armnn-user PRIVATE -Wl,--no-as-needed armnn_runtime)
+  add_executable(armnn-indirect programs/empty_program.cpp)
+  target_link_libraries(armnn-indirect PRIVATE -Wl,--no-as-needed armnn-user)
+  add_executable(armnn-static programs/empty_program.cpp)
+  target_compile_definitions(armnn-static PRIVATE HOLDS_ARMNN_TYPE)
+  target_link_options(armnn-static PRIVATE -s)
+else()
+  message(STATUS "Left out: the Arm NN test programs, which need Arm NN and its CpuRef backend")
+endif()

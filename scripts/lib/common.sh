@@ -7,8 +7,8 @@ tools=${XDG_CACHE_HOME:-$HOME/.cache}/kernlane
 # shellcheck disable=SC2034 # Read by the scripts that source this file.
 build_packages=(
   g++ cmake ninja-build ccache pkg-config
-  libcli11-dev libdw-dev libfmt-dev libiberty-dev libisal-dev libprotozero-dev libre2-dev
-  libsqlite3-dev libzstd-dev robin-map-dev
+  libcli11-dev libdw-dev libelf-dev libfmt-dev libiberty-dev libisal-dev libprotozero-dev
+  libre2-dev libsqlite3-dev libzstd-dev robin-map-dev
 )
 
 note() { echo "$*" >&2; }
@@ -41,6 +41,12 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -qq -y --no-install-recommends "${missing[@]}" </dev/null >&2 ||
     fail "could not install: ${missing[*]}"
+}
+
+# Only an example and some tests need Arm NN, and not every distribution has these packages.
+install_armnn() {
+  (install_packages libarmnn-dev libarmnn-cpuref-backend22) ||
+    note "Going on without Arm NN: its example and the tests that run it are left out."
 }
 
 # install_from_conda_forge FOLDER FILE SPEC...: makes $tools/FOLDER/FILE, or fails.

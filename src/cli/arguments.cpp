@@ -156,6 +156,50 @@ void add_question(CLI::App& command, Question& question) {
   command.add_flag("--mangled", question.mangled, "Keep kernel names as the file has them");
 }
 
+void add_summary_choice(CLI::App& command, Options& options) {
+  add_option(command, "--summary", "WHEN",
+             "auto (default: unless the trace is very large), always or never",
+             [&](const std::string& text) {
+               using enum Options::Summary;
+               options.summary = parse_choice<Options::Summary>(
+                   "--summary", text, {{"auto", kIfQuick}, {"always", kAlways}, {"never", kNever}});
+             });
+}
+
+void add_counter_choice(CLI::App& command, record::ArmnnRequest& armnn) {
+  add_list(command, "--counters", "NAME",
+           "Arm NN's counters to sample, by name, category or UID; or all, or none (default: "
+           "ArmNN_Runtime)",
+           [&](const std::string& word) {
+             armnn.is_asked_for = true;
+             armnn.counters.push_back(word);
+             if (armnn.counters.size() > 1 && std::ranges::count(armnn.counters, "none") != 0)
+               throw UsageError("--counters takes none only by itself");
+           });
+  add_option(command, "--period", "TIME", "How often Arm NN samples them (default: 50ms)",
+             [&](const std::string& text) {
+               const Nanos micros = parse_time("--period", text) / 1000;
+               if (micros < 1 || micros > 3'600'000'000)
+                 throw UsageError(fmt::format("--period takes 1us to 1h, not '{}'", text));
+               armnn.is_asked_for = true;
+               armnn.period_micros = static_cast<uint32_t>(micros);
+             });
+}
+
+void add_listening(CLI::App& command, Options& options) {
+  record::Request& request = options.recording;
+  add_output(command, request.output, request.force,
+             "The trace; %p, %h and %q{VAR} are expanded (default: kernlane-N.klt)");
+  add_counter_choice(command, request.armnn);
+  add_option(command, "--duration", "TIME", "Stop after this long; the programs run on",
+             [&](const std::string& text) { request.duration = parse_time("--duration", text); });
+  add_option(
+      command, "--clients", "N", "Stop when this many runtimes have come and gone",
+      [&](const std::string& text) { request.client_limit = parse_number("--clients", text, 1); });
+  command.add_flag("--any-user", request.admits_any_user, "Record other users' programs too");
+  add_summary_choice(command, options);
+}
+
 void add_recording(CLI::App& command, Options& options) {
   record::Request& request = options.recording;
   const auto add_feature = [&](const char* name, wire::Feature feature, const char* help) {
@@ -189,13 +233,10 @@ void add_recording(CLI::App& command, Options& options) {
   command.add_flag_callback(
       "--no-wait", [&] { request.waits_for_children = false; },
       "Stop when the program ends, even if its workers have not");
-  add_option(command, "--summary", "WHEN",
-             "auto (default: unless the trace is very large), always or never",
-             [&](const std::string& text) {
-               using enum Options::Summary;
-               options.summary = parse_choice<Options::Summary>(
-                   "--summary", text, {{"auto", kIfQuick}, {"always", kAlways}, {"never", kNever}});
-             });
+  command.add_flag("--armnn", request.armnn.is_asked_for,
+                   "Serve Arm NN even if the program does not link it, as for a script");
+  add_counter_choice(command, request.armnn);
+  add_summary_choice(command, options);
   add_option(command, "--save-raw", "FILE",
              "Also save the records as the program sent them, for bug reports",
              [&](const std::string& path) { request.raw_output = path; });
@@ -227,7 +268,7 @@ void check_options(const Options& options, Command command) {
   if (command == run_record && options.recording.command.empty())
     throw UsageError("give the program to run: kernlane record -- ./app");
   if (options.traces.empty() && command != run_report && command != run_record &&
-      command != run_doctor)
+      command != run_listen && command != run_doctor)
     throw UsageError("give at least one TRACE: a file, or a folder of them");
 }
 
@@ -247,6 +288,9 @@ Command parse_arguments(int argc, char** argv, Options& options) {
 
   add_recording(
       add_command("record", "Run a program, record it, and print its summary", run_record),
+      options);
+  add_listening(
+      add_command("listen", "Record Arm NN programs that are started elsewhere", run_listen),
       options);
 
   CLI::App& summary = add_command(

@@ -30,6 +30,7 @@ struct Options {
 using Command = int (*)(const Options&);
 
 int run_record(const Options& options);
+int run_listen(const Options& options);
 int run_doctor(const Options& options);
 int run_summary(const Options& options);
 int run_report(const Options& options);

@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from armnn_support import is_socket_free, turn_at_socket, wait_until
 from support import BIN, CORPUS, Profile
 
 
@@ -22,6 +23,21 @@ def corpus():
 def nvtx_program():
     require((BIN / "nvtx-program").exists(), "needs the CUDA 13 toolkit's headers")
     return BIN / "nvtx-program"
+
+
+@pytest.fixture
+def armnn_socket():
+    """Keeps a test's clients from reaching any server but its own."""
+    with turn_at_socket():
+        require(is_socket_free(), "needs Arm NN's socket, which another profiler has")
+        yield
+        wait_until(is_socket_free)
+
+
+@pytest.fixture
+def armnn_program():
+    require((BIN / "armnn-program").exists(), "needs Arm NN: see scripts/test")
+    return BIN / "armnn-program"
 
 
 @pytest.fixture

@@ -20,18 +20,18 @@ Collector::Collector(RecordSink& sink, std::string name, int program,
                  {}},
       raw_(raw),
       say_(std::move(say)),
-      program_pid_(program),
-      program_(std::make_shared<Transcriber>(recording_, SourceId::at(0), program)) {
+      sources_(recording_, program),
+      program_(sources_.first().transcriber) {
   std::string arguments;
   for (const std::string& argument : command) arguments.append(argument) += '\0';
-  program_->name_process(arguments);
+  if (!command.empty()) program_.name_process(arguments);
   flush();
 }
 
 void Collector::note(const std::string& text) {
   constexpr size_t kMostNotes = 100;
   if (notes_.size() == kMostNotes || !notes_.insert(text).second) return;
-  program_->writer().add(meta::Note{text});
+  program_.writer().add(meta::Note{text});
   say_(text);
 }
 
@@ -49,13 +49,8 @@ void Collector::finish_if(const Condition& has_ended) {
 void Collector::admit(Doorway::Arrival arrival) {
   // A second ring from one process means that it has become another program.
   finish_if([&](const FollowedProcess& process) { return process.pid() == arrival.pid; });
-  if (!arrival.ring) return program_->add_loss(loss::kUnrecordedProcess);
-  const bool is_program = arrival.pid == program_pid_ && !std::exchange(program_has_ring_, true);
-  processes_.emplace_back(arrival.pid, std::move(arrival.ring),
-                          is_program ? program_
-                                     : std::make_shared<Transcriber>(
-                                           recording_, SourceId::at(source_count_++), arrival.pid),
-                          raw_);
+  if (!arrival.ring) return program_.add_loss(loss::kUnrecordedProcess);
+  processes_.emplace_back(std::move(arrival.ring), sources_.feed_from_ring(arrival.pid), raw_);
 }
 
 bool Collector::drain() {
@@ -70,8 +65,8 @@ void Collector::finish_the_dead() {
 
 void Collector::flush() {
   for (FollowedProcess& process : processes_) process.flush();
-  clocks_.look(*program_);
-  program_->flush();
+  clocks_.look(program_);
+  sources_.flush();
 }
 
 bool Collector::has_seen_capture_open() {
@@ -93,14 +88,14 @@ void Collector::finish(std::optional<int> fatal_signal) {
   if (fatal_signal) {
     note(fmt::format("The program was ended by signal {} ({}).", *fatal_signal,
                      strsignal(*fatal_signal)));
-    program_->add_loss(loss::kKilledProgram);
+    program_.add_loss(loss::kKilledProgram);
   }
-  clocks_.look(*program_, true);
+  clocks_.look(program_, true);
   // Before the symbols, which can take long enough for a scheduler to kill the launcher.
   flush();
-  if (!program_has_ring_) program_->finish();
-  resolve_symbols(recording_.wanted_symbols, program_->writer());
-  program_->flush();
+  sources_.finish();
+  resolve_symbols(recording_.wanted_symbols, program_.writer());
+  program_.flush();
 }
 
 }  // namespace kernlane::record

@@ -17,7 +17,7 @@ class Collector {
  public:
   using Say = std::function<void(const std::string&)>;
 
-  // The program is source 0, whether or not it ever records anything itself.
+  // `program` is kNoProgram, and `command` empty, if the launcher starts none.
   Collector(RecordSink& sink, std::string name, int program,
             const std::vector<std::string>& command, Output* raw, Say say);
 
@@ -28,7 +28,9 @@ class Collector {
   void finish_the_dead();
   // Sends all that has been read to the sink.
   void flush();
-  size_t process_count() const { return processes_.size(); }
+  Sources& sources() { return sources_; }
+  // Those whose ring or connection is open.
+  size_t process_count() const { return sources_.count_fed(); }
   bool has_seen_capture_open();
   // Processes that still run get no end mark.
   void finish(std::optional<int> fatal_signal);
@@ -40,10 +42,8 @@ class Collector {
   Recording recording_;
   Output* raw_;
   Say say_;
-  int program_pid_;
-  std::shared_ptr<Transcriber> program_;
-  bool program_has_ring_ = false;
-  size_t source_count_ = 1;
+  Sources sources_;
+  Transcriber& program_;
   std::list<FollowedProcess> processes_;
   std::set<std::string> notes_;
   ClockWatch clocks_;

@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "base/error.h"
+#include "record/armnn/socket.h"
 #include "record/launcher/probe.h"
 
 namespace kernlane::record {
@@ -36,6 +37,7 @@ class Examination {
     check_gpus();
     check_cupti();
     check_counters();
+    check_armnn();
     return std::move(table_);
   }
 
@@ -126,6 +128,14 @@ class Examination {
         "Only administrators may read hardware counters. Tracing needs no permission",
         "Load the nvidia module with NVreg_RestrictProfilingToAdminUsers=0, or run with "
         "CAP_SYS_ADMIN");
+  }
+
+  void check_armnn() {
+    const ArmnnSocket socket = ArmnnSocket::bind();
+    if (socket.failure == 0)
+      return add("Arm NN", "ok",
+                 "Its socket is free, so programs that enable profiling can be recorded");
+    add("Arm NN", socket.is_taken() ? "taken" : "denied", socket.cause(), socket.remedy());
   }
 
   ResultTable table_;

@@ -6,12 +6,12 @@
 
 #include <array>
 #include <cerrno>
-#include <fstream>
 #include <optional>
 #include <random>
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "record/launcher/processes.h"
 
 namespace kernlane::record {
 namespace {
@@ -31,17 +31,6 @@ std::optional<Descriptor> receive_descriptor(const Descriptor& connection) {
   const bool has_one = rights != nullptr && rights->cmsg_type == SCM_RIGHTS &&
                        rights->cmsg_len >= CMSG_LEN(sizeof(int));
   return has_one ? Descriptor(load_little<int>(CMSG_DATA(rights))) : Descriptor();
-}
-
-bool is_descendant(int pid) {
-  while (pid > 1 && pid != getpid()) {
-    std::ifstream status(fmt::format("/proc/{}/status", pid));
-    pid = 0;
-    for (std::string word; status >> word;) {
-      if (word == "PPid:") status >> pid;
-    }
-  }
-  return pid == getpid();
 }
 
 }  // namespace
@@ -79,7 +68,7 @@ std::vector<Doorway::Arrival> Doorway::take_arrivals() {
     socklen_t size = sizeof peer;
     if (getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) continue;
     // A program may change its user, and then only its ancestry vouches for it.
-    if (peer.uid != geteuid() && !is_descendant(peer.pid)) continue;
+    if (peer.uid != geteuid() && !is_descendant(peer.pid, getpid())) continue;
     if (Caller caller{peer.pid, std::move(connection)}; !has_spoken(caller))
       callers_.push_back(std::move(caller));
   }

@@ -51,9 +51,7 @@ Injection plan_injection(const Request& request, const std::string& socket_name)
   };
   if (driver && settings.has(wire::kOpenAcc)) injection.variables["ACC_PROFLIB"] = library;
   if (driver && settings.has(wire::kOpenMp)) injection.variables["OMP_TOOL_LIBRARIES"] = library;
-  if (!driver)
-    injection.caveat =
-        "No NVIDIA driver was found, so only NVTX is recorded. `kernlane doctor` says more.";
+  injection.has_driver = driver.has_value();
   return injection;
 }
 

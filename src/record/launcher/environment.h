@@ -10,8 +10,7 @@ namespace kernlane::record {
 struct Injection {
   // Makes the program and all that it starts load the library. Search paths are left alone.
   Program::Environment variables;
-  // A sentence on what this machine lacks, if it lacks anything.
-  std::string caveat;
+  bool has_driver = false;
 };
 
 Injection plan_injection(const Request& request, const std::string& socket_name);

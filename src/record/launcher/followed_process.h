@@ -4,7 +4,7 @@
 
 #include "base/output.h"
 #include "record/launcher/ring_reader.h"
-#include "record/launcher/transcriber.h"
+#include "record/launcher/sources.h"
 
 namespace kernlane::record {
 
@@ -13,10 +13,9 @@ namespace kernlane::record {
 class FollowedProcess {
  public:
   // `raw` gets a copy of every record, if it is not null.
-  FollowedProcess(int pid, std::unique_ptr<RingReader> ring,
-                  std::shared_ptr<Transcriber> transcriber, Output* raw);
+  FollowedProcess(std::unique_ptr<RingReader> ring, ProcessSource& source, Output* raw);
 
-  int pid() const { return pid_; }
+  int pid() const { return source_.pid; }
   bool is_alive() const;
   // Returns whether it is busy.
   bool drain(RingReader::Writers writers = RingReader::Writers::kAlive);
@@ -29,10 +28,9 @@ class FollowedProcess {
   bool take_capture_opening() { return ring_->take(wire::Count::kCaptureOpenings) != 0; }
 
  private:
-  int pid_;
   Descriptor handle_;
   std::unique_ptr<RingReader> ring_;
-  std::shared_ptr<Transcriber> transcriber_;
+  ProcessSource& source_;
   Output* raw_;
 };
 

@@ -45,18 +45,18 @@ CannotRun::CannotRun(const std::string& program, int error_number)
                                    : "Check that it is an executable file"),
       status(error_number == ENOENT ? 127 : 126) {}
 
-void check_runnable(const std::string& program) {
-  int error = ENOENT;
+std::string find_program(const std::string& program) {
   if (program.find('/') != std::string::npos) {
-    error = why_not_runnable(program);
-  } else if (!program.empty()) {
-    const char* path = std::getenv("PATH");
-    std::istringstream folders(std::string(path != nullptr ? path : "/bin:/usr/bin") + ":");
-    for (std::string folder; error != 0 && std::getline(folders, folder, ':');) {
-      if (why_not_runnable(std::filesystem::path(folder) / program) == 0) error = 0;
-    }
+    if (const int error = why_not_runnable(program); error != 0) throw CannotRun(program, error);
+    return program;
   }
-  if (error != 0) throw CannotRun(program, error);
+  const char* path = std::getenv("PATH");
+  std::istringstream folders(std::string(path != nullptr ? path : "/bin:/usr/bin") + ":");
+  for (std::string folder; !program.empty() && std::getline(folders, folder, ':');) {
+    std::string file = std::filesystem::path(folder) / program;
+    if (why_not_runnable(file) == 0) return file;
+  }
+  throw CannotRun(program, ENOENT);
 }
 
 Program::Program(const std::vector<std::string>& command, const Environment& added)

@@ -21,8 +21,8 @@ class CannotRun : public Error {
   int status;
 };
 
-// Throws CannotRun unless there is such a program.
-void check_runnable(const std::string& program);
+// The file that would be run. Throws CannotRun if there is none.
+std::string find_program(const std::string& program);
 
 // The recorded program. It keeps the launcher's input, output, process group and signal settings,
 // so a terminal or a job scheduler treats it as it would without kernlane.

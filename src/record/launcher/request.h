@@ -9,6 +9,13 @@
 
 namespace kernlane::record {
 
+// What the user asks of Arm NN's server.
+struct ArmnnRequest {
+  bool is_asked_for = false;          // Even of a program that does not link Arm NN.
+  std::vector<std::string> counters;  // Names, categories, UIDs, "all" or "none".
+  uint32_t period_micros = 50'000;
+};
+
 // What the user asks of a recording.
 struct Request {
   Request();
@@ -23,6 +30,11 @@ struct Request {
   std::string cupti;
   bool waits_for_children = true;
   std::string raw_output;
+  ArmnnRequest armnn;
+
+  // For `listen` alone.
+  bool admits_any_user = false;
+  std::optional<size_t> client_limit;
 };
 
 // Applies one list of --trace to `features`. Plain names replace the set; +name and -name change

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
-#include <sys/resource.h>
 
 #include <array>
 #include <filesystem>
@@ -11,9 +10,11 @@
 
 #include "base/units.h"
 #include "formats/klt/writer.h"
-#include "model/activity.h"
+#include "record/armnn/attachment.h"
 #include "record/launcher/collector.h"
+#include "record/launcher/counting_sink.h"
 #include "record/launcher/environment.h"
+#include "record/launcher/processes.h"
 #include "record/launcher/program.h"
 #include "record/launcher/trace_file.h"
 #include "record/wire/settings.h"
@@ -21,54 +22,10 @@
 namespace kernlane::record {
 namespace {
 
-constexpr Nanos kMillisecond = 1'000'000;
-// With the library's own 100 ms for CUPTI, a kill loses well under a second.
-constexpr Nanos kFlushPeriod = 250 * kMillisecond;
 constexpr Nanos kLivenessPeriod = 50 * kMillisecond;
 // How long a process that the program left behind has to make itself known.
 constexpr Nanos kOrphanGrace = 500 * kMillisecond;
 constexpr int kIdleMilliseconds = 4;
-
-class CountingSink final : public RecordSink {
- public:
-  explicit CountingSink(RecordSink& next) : next_(next) {}
-  Wanted wanted(std::string_view table) const override { return next_.wanted(table); }
-  void consume(const Batch& batch) override {
-    next_.consume(batch);
-    rows += static_cast<int64_t>(batch.rows);
-    if (batch.schema == &activity::Marker::schema) marker_rows += static_cast<int64_t>(batch.rows);
-  }
-
-  int64_t rows = 0;
-  int64_t marker_rows = 0;
-
- private:
-  RecordSink& next_;
-};
-
-class Timer {
- public:
-  explicit Timer(Nanos period) : period_(period), due_(read_clock(CLOCK_MONOTONIC) + period) {}
-  bool is_due() const { return read_clock(CLOCK_MONOTONIC) >= due_; }
-  bool rings() {
-    if (!is_due()) return false;
-    *this = Timer(period_);
-    return true;
-  }
-
- private:
-  Nanos period_;
-  Nanos due_;
-};
-
-// Each recorded process costs a descriptor. The program was forked before this, and keeps its
-// limit.
-void allow_many_descriptors() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
 
 // A pipe must end when the program closes it. Descriptors that the launcher opened itself, in the
 // place of a closed stream, are marked to close on exec.
@@ -81,10 +38,11 @@ void release_standard_streams() {
 
 class Session {
  public:
-  Session(const Request& request, const Collector::Say& say)
+  Session(const Request& request, const std::string& program_path, const Collector::Say& say)
       : request_(request),
         say_(say),
         injection_(plan_injection(request, doorway_.name())),
+        armnn_(request, program_path),
         program_(request.command, injection_.variables),
         raw_(request.raw_output.empty()
                  ? nullptr
@@ -100,11 +58,13 @@ class Session {
     start();
     try {
       follow();
+      armnn_.finish();
       note_what_was_missed();
       collector_.finish(program_.fatal_signal());
       writer_.finish();
     } catch (const std::exception& error) {
       say_(fmt::format("Recording stopped ({}). The program runs on.", error.what()));
+      armnn_.give_up();
       while (!program_.has_ended()) wait_for_signals(kIdleMilliseconds);
     }
     tell_of_failed_write();
@@ -127,8 +87,13 @@ class Session {
     file_.keep();
     if (raw_) raw_->keep();
     release_standard_streams();
-    allow_many_descriptors();
-    if (!injection_.caveat.empty()) collector_.note(injection_.caveat);
+    allow_many_descriptors();  // The program was forked before this, and keeps its limit.
+    if (!injection_.has_driver) {
+      collector_.note(fmt::format(
+          "No NVIDIA driver was found, so only {} recorded. `kernlane doctor` says more.",
+          armnn_.is_serving() ? "Arm NN and NVTX are" : "NVTX is"));
+    }
+    armnn_.start(collector_);
   }
 
   void wait_for_signals(int milliseconds, int other = -1) {
@@ -145,20 +110,27 @@ class Session {
       wait_for_signals(is_busy ? 0 : kIdleMilliseconds, doorway_.descriptor());
       for (Doorway::Arrival& arrival : doorway_.take_arrivals())
         collector_.admit(std::move(arrival));
-      is_busy = collector_.drain();
-      if (liveness.rings() || program_.has_ended()) collector_.finish_the_dead();
+      const bool is_armnn_busy = armnn_.drain();
+      is_busy = collector_.drain() || is_armnn_busy;
+      if (liveness.rings() || program_.has_ended()) {
+        collector_.finish_the_dead();
+        if (!is_armnn_busy) collector_.sources().end_the_idle();
+      }
       if (flush.rings()) {
+        armnn_.flush();
         collector_.flush();
         tell_of_failed_write();
       }
     }
   }
 
+  bool has_orphans() const { return program_.has_orphans() && !armnn_.has_relay_as_child(); }
+
   bool is_over() {
     if (!program_.has_ended()) return false;
     if (!request_.waits_for_children || program_.is_told_to_stop()) return true;
     if (!grace_) grace_.emplace(kOrphanGrace);
-    if (collector_.process_count() == 0) return !program_.has_orphans() || grace_->is_due();
+    if (collector_.process_count() == 0) return !has_orphans() || grace_->is_due();
     if (grace_->is_due() && !std::exchange(has_told_of_waiting_, true)) {
       say_(fmt::format(
           "The program has ended. Waiting for {} that it left running; Ctrl-C or --no-wait stops "
@@ -176,10 +148,10 @@ class Session {
       if ((request_.features & wire::kOnProfilerStart) != 0)
         collector_.note("Nothing was captured: no call of cudaProfilerStart was seen.");
     }
-    if (grace_ && program_.has_orphans() && collector_.process_count() == 0 &&
-        !has_told_of_waiting_) {
+    if (grace_ && has_orphans() && collector_.process_count() == 0 && !has_told_of_waiting_) {
       collector_.note(
-          "The program left processes running that had not used CUDA or NVTX yet. To record them, "
+          "The program left processes running that had not used CUDA, NVTX or Arm NN yet. To "
+          "record them, "
           "have it wait for them.");
     }
   }
@@ -195,6 +167,7 @@ class Session {
   const Collector::Say& say_;
   Doorway doorway_;
   Injection injection_;
+  ArmnnAttachment armnn_;
   Program program_;
   std::unique_ptr<TraceFile> raw_;
   TraceFile file_;
@@ -210,8 +183,7 @@ class Session {
 
 Outcome run_session(const Request& request, const std::function<void(const std::string&)>& say) {
   expand_output_name(request.output, 0);  // Wrong usage comes before any other fault.
-  check_runnable(request.command.front());
-  return Session(request, say).run();
+  return Session(request, find_program(request.command.front()), say).run();
 }
 
 }  // namespace kernlane::record

@@ -26,6 +26,8 @@ class Transcriber {
  public:
   Transcriber(Recording& recording, SourceId source, int pid);
 
+  // For a source that was begun before its process was known.
+  void set_pid(int pid) { pid_ = static_cast<uint32_t>(pid); }
   void take(wire::RecordType type, std::string_view content);
   // `arguments` each end with a zero byte.
   void name_process(std::string_view arguments);

@@ -1,0 +1,20 @@
+# kernlane itself needs nothing of Arm NN. One example and some tests do.
+find_path(KERNLANE_ARMNN_INCLUDE_DIR armnn/ArmNN.hpp)
+find_library(KERNLANE_ARMNN_LIBRARY armnn)
+if(KERNLANE_ARMNN_INCLUDE_DIR AND KERNLANE_ARMNN_LIBRARY)
+  # Distributions ship the reference backend as a plug-in, in a folder that a program must name.
+  get_filename_component(armnn_folder "${KERNLANE_ARMNN_LIBRARY}" DIRECTORY)
+  file(GLOB armnn_plugin_folders "${armnn_folder}/armnn*")
+  find_path(KERNLANE_ARMNN_BACKENDS Arm_CpuRef_backend.so HINTS ${armnn_plugin_folders} "${armnn_folder}")
+endif()
+
+if(KERNLANE_ARMNN_BACKENDS)
+  add_library(armnn_runtime INTERFACE)
+  target_include_directories(armnn_runtime SYSTEM INTERFACE "${KERNLANE_ARMNN_INCLUDE_DIR}")
+  target_link_libraries(armnn_runtime INTERFACE "${KERNLANE_ARMNN_LIBRARY}" Threads::Threads)
+  target_compile_definitions(armnn_runtime INTERFACE ARMNN_BACKENDS="${KERNLANE_ARMNN_BACKENDS}")
+  if(TARGET cuda_headers)
+    target_link_libraries(armnn_runtime INTERFACE cuda_headers)
+    target_compile_definitions(armnn_runtime INTERFACE HAS_NVTX)
+  endif()
+endif()
