@@ -17,16 +17,23 @@ using activity::Device;
 constexpr std::string_view kNoDevices = "The trace describes no GPU.";
 
 // CUPTI gives clocks in kHz and bandwidth in kB/s.
-void add_record_cells(ResultTable& table, const std::optional<Device>& record) {
-  if (!record) return table.add_cells({{}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}});
-  const Device& gpu = *record;
+void add_record_cells(ResultTable& table, const Gpu& described) {
+  if (!described.record) return table.add_cells({{}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}});
+  const Device& gpu = *described.record;
+  const auto scaled = [](uint64_t value, double factor) {
+    return value == 0 ? Cell{} : Cell{static_cast<double>(value) * factor};
+  };
+  const bool tells_ecc = described.batch->schema == &Device::schema;
   table.add_cells(
-      {table.keep(fmt::format("{}.{}", gpu.computeCapabilityMajor, gpu.computeCapabilityMinor)),
-       int64_t{gpu.numMultiprocessors}, gpu.coreClockRate / 1000.0,
-       static_cast<int64_t>(gpu.globalMemorySize),
-       static_cast<double>(gpu.globalMemoryBandwidth) * 1000, int64_t{gpu.l2CacheSize},
-       int64_t{gpu.maxSharedMemoryPerMultiprocessor}, int64_t{gpu.maxRegistersPerMultiprocessor},
-       int64_t{gpu.numMemcpyEngines}, gpu.eccEnabled != 0 ? "on" : "off",
+      {gpu.computeCapabilityMajor == 0 ? Cell{}
+                                       : table.keep(fmt::format("{}.{}", gpu.computeCapabilityMajor,
+                                                                gpu.computeCapabilityMinor)),
+       unless_zero(gpu.numMultiprocessors), scaled(gpu.coreClockRate, 1e-3),
+       unless_zero(static_cast<int64_t>(gpu.globalMemorySize)),
+       scaled(gpu.globalMemoryBandwidth, 1000), unless_zero(gpu.l2CacheSize),
+       unless_zero(gpu.maxSharedMemoryPerMultiprocessor),
+       unless_zero(gpu.maxRegistersPerMultiprocessor), unless_zero(gpu.numMemcpyEngines),
+       tells_ecc ? Cell{gpu.eccEnabled != 0 ? "on" : "off"} : Cell{},
        table.keep(decode_uuid(gpu.uuid))});
 }
 
@@ -49,22 +56,17 @@ std::string describe_links(const Trace& trace, DeviceId device,
 }
 
 // The whole numbers of the device record, under CUPTI's names.
-std::vector<Attribute> record_attributes(const Trace& trace, const Gpu& gpu) {
+std::vector<Attribute> record_attributes(const Gpu& gpu) {
   std::vector<Attribute> attributes;
-  const SourceId source = trace.processes.source[trace.devices.process[gpu.id]];
-  for (const Batch& batch : trace.details) {
-    if (batch.schema != &Device::schema || batch.source != source) continue;
-    const auto ids = batch.integers("id");
-    const auto row =
-        static_cast<size_t>(std::ranges::find(ids, trace.devices.ordinal[gpu.id]) - ids.begin());
-    if (row == batch.rows) continue;
-    for (const BatchColumn& column : batch.columns) {
-      const std::string& name = column.info.name;
-      if (column.info.storage == Storage::kInteger && name != "_id_" && name != "id" &&
-          name != "name") {
-        attributes.push_back({name, column.values[row]});
-      }
-    }
+  if (gpu.batch == nullptr) return attributes;
+  const bool zero_is_unknown = gpu.batch->schema != &Device::schema;
+  for (const BatchColumn& column : gpu.batch->columns) {
+    const std::string& name = column.info.name;
+    if (column.info.storage != Storage::kInteger || name == "_id_" || name == "id" ||
+        name == "name" || name == "processId")
+      continue;
+    if (column.values[gpu.row] != 0 || !zero_is_unknown)
+      attributes.push_back({name, column.values[gpu.row]});
   }
   return attributes;
 }
@@ -106,7 +108,7 @@ ResultTable devices_report(const Scope& scope) {
                      scope.origin(trace.devices.process[gpu.id]), scope.ordinal(gpu.id),
                      scope.text(trace.devices.name[gpu.id]),
                      scope.text(trace.devices.label[gpu.id])});
-    add_record_cells(table, gpu.record);
+    add_record_cells(table, gpu);
     table.add_cells({table.keep(describe_links(trace, gpu.id, links, Interconnect::Kind::kPcie)),
                      table.keep(describe_links(trace, gpu.id, links, Interconnect::Kind::kNvLink)),
                      table.keep(fmt::to_string(fmt::join(attributes, "; ")))});
@@ -123,8 +125,7 @@ ResultTable device_attributes_report(const Scope& scope) {
                     {"name", "Name", Unit::kLabel},
                     {"value", "Value", Unit::kCount}});
   for (const Gpu& gpu : list_gpus(scope)) {
-    for (const std::vector<Attribute>& attributes :
-         {record_attributes(scope.trace, gpu), gpu.attributes}) {
+    for (const std::vector<Attribute>& attributes : {record_attributes(gpu), gpu.attributes}) {
       for (const Attribute& attribute : attributes) {
         if (!scope.has_name(attribute.name)) continue;
         table.add_cells({scope.pid(scope.trace.devices.process[gpu.id]),

@@ -25,6 +25,7 @@ struct GroupBy {
   bool thread = false;
   bool device = false;
   bool stream = false;
+  bool shape = false;  // An operator's input shapes.
 };
 
 struct Question {

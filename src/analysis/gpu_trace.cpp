@@ -119,7 +119,7 @@ void fill_op(const Scope& scope, GpuOpId op, std::span<Cell> row) {
     fill_shape(trace.shapes, ops.shape[op], row);
     row[kGridId] = ops.grid_id[op];
     row[kParentGridId] = unless_zero(ops.parent_grid_id[op]);
-  } else if (ops.kind[op] != OpKind::kGraph) {
+  } else if (ops.kind[op] == OpKind::kMemcpy || ops.kind[op] == OpKind::kMemset) {
     const Copies& copies = trace.copies;
     const CopyId copy = CopyId::at(
         static_cast<size_t>(std::ranges::lower_bound(copies.op, op) - copies.op.begin()));

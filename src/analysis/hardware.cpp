@@ -7,6 +7,7 @@
 #include <map>
 
 #include "model/blobs.h"
+#include "model/event_tables.h"
 #include "model/names.h"
 
 namespace kernlane {
@@ -17,6 +18,15 @@ using activity::NvLink;
 using activity::Pcie;
 
 using OrdinalsByUuid = std::map<std::pair<SourceId, std::string_view>, uint32_t>;
+
+ProcessId owner_of(const Trace& trace, const Batch& devices, size_t row) {
+  const auto pid = static_cast<uint32_t>(devices.integers("processId")[row]);
+  for (const ProcessId process : IdRange<ProcessId>(pid != 0 ? trace.processes.size() : 0)) {
+    if (trace.processes.source[process] == devices.source && trace.processes.pid[process] == pid)
+      return process;
+  }
+  return trace.sources[devices.source.value].process;
+}
 
 LinkEnd gpu_end(uint32_t ordinal) { return {ordinal, fmt::format("GPU {}", ordinal), {}}; }
 
@@ -74,19 +84,24 @@ Interconnect describe(const Pcie& row) {
 
 std::vector<Gpu> list_gpus(const Scope& scope) {
   const Trace& trace = scope.trace;
-  std::map<std::pair<SourceId, uint32_t>, Gpu> gpus;
+  std::map<std::pair<ProcessId, uint32_t>, Gpu> gpus;
   for (const DeviceId device : trace.devices.ids()) {
     const ProcessId process = trace.devices.process[device];
     if (scope.has_process(process) && scope.has_device(device)) {
-      gpus[{trace.processes.source[process], trace.devices.ordinal[device]}].id = device;
+      gpus[{process, trace.devices.ordinal[device]}].id = device;
     }
   }
-  trace.for_each_detail<Device>([&](SourceId source, const Device& row) {
-    if (const auto gpu = gpus.find({source, row.id}); gpu != gpus.end()) gpu->second.record = row;
-  });
+  for (const Batch& batch : trace.details) {
+    if (!is_one_of<Device, event::Gpu>(*batch.schema)) continue;
+    const Rows<Device> records(batch);
+    for (size_t row = 0; row < batch.rows; ++row) {
+      const auto gpu = gpus.find({owner_of(trace, batch, row), records[row].id});
+      if (gpu != gpus.end()) gpu->second = {gpu->second.id, records[row], &batch, row, {}};
+    }
+  }
   trace.for_each_detail<activity::DeviceAttribute>(
       [&](SourceId source, const activity::DeviceAttribute& row) {
-        const auto gpu = gpus.find({source, row.deviceId});
+        const auto gpu = gpus.find({trace.sources[source.value].process, row.deviceId});
         if (gpu == gpus.end()) return;
         // The driver's attributes are 32-bit integers, and the rest of the blob may be garbage.
         const bool of_driver = (row.flags & 1U) != 0;

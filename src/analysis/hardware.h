@@ -19,6 +19,9 @@ struct Attribute {
 struct Gpu {
   DeviceId id;
   std::optional<activity::Device> record;
+  // Where the record lies. Only CUPTI fills all its columns.
+  const Batch* batch = nullptr;
+  size_t row = 0;
   std::vector<Attribute> attributes;  // Those queried beside the record.
 };
 

@@ -52,19 +52,26 @@ ResultTable files_table(const Scope& scope, std::span<const InputInfo> files) {
 
 ResultTable processes_table(const Scope& scope) {
   const Trace& trace = scope.trace;
-  ResultTable table = titled("processes", "Processes",
-                             {{"process", "Process", Unit::kId},
-                              {"command", "Command", Unit::kLabel},
-                              {"threads", "Threads", Unit::kCount},
-                              {"host", "Host", Unit::kText, Priority::kLow},
-                              {"origin", "Origin", Unit::kText, Priority::kHigh},
-                              {"origin_format", "Format", Unit::kText, Priority::kMedium},
-                              {"origin_version", "Version", Unit::kText, Priority::kMedium}});
+  const bool has_ranks =
+      std::ranges::any_of(trace.processes.rank, [](uint32_t rank) { return rank != kNoNumber; });
+  ResultTable table =
+      titled("processes", "Processes",
+             {{"process", "Process", Unit::kId},
+              {"command", "Command", Unit::kLabel},
+              {"rank", "Rank", Unit::kId, has_ranks ? Priority::kEssential : Priority::kDataOnly},
+              {"threads", "Threads", Unit::kCount},
+              {"host", "Host", Unit::kText, Priority::kLow},
+              {"origin", "Origin", Unit::kText, Priority::kHigh},
+              {"origin_format", "Format", Unit::kText, Priority::kMedium},
+              {"origin_version", "Version", Unit::kText, Priority::kMedium}});
   Column<ProcessId, int64_t> threads(trace.processes.size(), 0);
   for (const ProcessId process : trace.threads.process) ++threads[process];
   for (const ProcessId process : trace.processes.ids()) {
     const Source& source = trace.sources[trace.processes.source[process].value];
     table.add_cells({scope.pid(process), scope.text(trace.processes.command[process]),
+                     trace.processes.rank[process] == kNoNumber
+                         ? Cell{}
+                         : Cell{int64_t{trace.processes.rank[process]}},
                      threads[process], text_cell(source.host), text_cell(source.name),
                      text_cell(source.format), text_cell(source.version)});
   }
@@ -99,6 +106,17 @@ ResultTable tables_table(const Trace& trace) {
   return table;
 }
 
+ResultTable properties_table(const Scope& scope) {
+  ResultTable table =
+      titled("properties", "Properties",
+             {origin_field(scope), {"key", "Key"}, {"value", "Value", Unit::kLabel}});
+  for (const Source& source : scope.trace.sources) {
+    for (const auto& [key, value] : source.properties)
+      table.add_cells({text_cell(source.name), key, value});
+  }
+  return table;
+}
+
 ResultTable counters_table(const Trace& trace) {
   std::map<std::string_view, std::set<uint32_t>> ids;
   for (const Batch& batch : trace.details) {
@@ -130,9 +148,10 @@ Needs info_needs() {
 }
 
 Document describe_inputs(const Scope& scope, std::span<const InputInfo> files) {
-  Document document = {files_table(scope, files),   processes_table(scope),
-                       devices_table(scope),        tables_table(scope.trace),
-                       counters_table(scope.trace), losses_report(scope)};
+  Document document = {files_table(scope, files), processes_table(scope),
+                       devices_table(scope),      properties_table(scope),
+                       tables_table(scope.trace), counters_table(scope.trace),
+                       losses_report(scope)};
   document.back().is_shown_empty = true;
   return document;
 }

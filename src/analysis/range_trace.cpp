@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <map>
-
 #include "analysis/launched_work.h"
 #include "analysis/reports.h"
 #include "analysis/time_order.h"
@@ -10,12 +8,13 @@
 namespace kernlane {
 namespace {
 
-// "color=#00ff00 category=2" for each range that has arguments.
-std::map<RangeId, std::string> describe_arguments(const Trace& trace) {
+// "color=#00ff00 category=2" for each set of arguments.
+std::vector<std::string> describe_arguments(const Trace& trace) {
   const Arguments& arguments = trace.arguments;
-  std::map<RangeId, std::string> texts;
+  std::vector<std::string> texts;
   for (const ArgumentId argument : arguments.ids()) {
-    std::string& text = texts[arguments.range[argument]];
+    texts.resize(std::max<size_t>(texts.size(), arguments.set[argument].value + size_t{1}));
+    std::string& text = texts[arguments.set[argument].value];
     text += fmt::format("{}{}={}", text.empty() ? "" : " ", trace.strings[arguments.key[argument]],
                         trace.strings[arguments.value[argument]]);
   }
@@ -53,14 +52,14 @@ ResultTable range_trace_report(const Scope& scope) {
         const RangeId range = order[index];
         const ThreadId thread = ranges.thread[range];
         const GpuWork work = launched->of({&range, 1});
-        const auto described = arguments.find(range);
+        const ArgumentSetId set = ranges.arguments[range];
         set_cells(row, {scope.instant(ranges.start[range]), ranges.end[range] - ranges.start[range],
                         name_of(ranges.kind[range]), scope.trace.strings[ranges.domain[range]],
                         scope.trace.strings[ranges.name[range]],
                         scope.pid(scope.trace.threads.process[thread]),
                         scope.origin(scope.trace.threads.process[thread]), scope.tid(thread),
                         work.operations, work.duration,
-                        described == arguments.end() ? Cell{} : Cell{described->second}});
+                        set.value < arguments.size() ? text_cell(arguments[set.value]) : Cell{}});
       });
   return table;
 }

@@ -4,34 +4,12 @@
 #include <tuple>
 
 #include "analysis/launched_work.h"
+#include "analysis/nesting.h"
 #include "analysis/reports.h"
 #include "analysis/tally.h"
 
 namespace kernlane {
 namespace {
-
-// Each OpenACC event's time less that of the events directly inside it.
-Column<RangeId, Nanos> exclusive_times(const Ranges& ranges) {
-  std::vector<RangeId> order;
-  for (const RangeId range : ranges.ids()) {
-    if (ranges.kind[range] == RangeKind::kOpenAcc) order.push_back(range);
-  }
-  std::ranges::sort(order, {}, [&](RangeId range) {
-    return std::tuple(ranges.thread[range], ranges.start[range], -ranges.end[range], range);
-  });
-  Column<RangeId, Nanos> times(order.empty() ? 0 : ranges.size(), 0);
-  std::vector<RangeId> open;
-  for (const RangeId range : order) {
-    while (!open.empty() && (ranges.thread[open.back()] != ranges.thread[range] ||
-                             ranges.end[open.back()] < ranges.end[range])) {
-      open.pop_back();
-    }
-    times[range] = ranges.end[range] - ranges.start[range];
-    if (!open.empty()) times[open.back()] = std::max<Nanos>(0, times[open.back()] - times[range]);
-    open.push_back(range);
-  }
-  return times;
-}
 
 // The first of the kinds decides the columns.
 ResultTable range_table(const Scope& scope, std::initializer_list<RangeKind> kinds, std::string key,
@@ -39,8 +17,8 @@ ResultTable range_table(const Scope& scope, std::initializer_list<RangeKind> kin
   const Ranges& ranges = scope.trace.ranges;
   const bool has_domains = *kinds.begin() == RangeKind::kRange;
   const bool is_exclusive = *kinds.begin() == RangeKind::kOpenAcc;
-  const Column<RangeId, Nanos> exclusive =
-      is_exclusive ? exclusive_times(ranges) : Column<RangeId, Nanos>();
+  const auto nesting =
+      is_exclusive ? std::optional(Nesting(ranges, RangeKind::kOpenAcc)) : std::nullopt;
   Tally tally(scope, Tally::Of::kThreads);
   const LaunchedWork launched(scope);
   std::vector<std::vector<RangeId>> with_work;
@@ -48,9 +26,9 @@ ResultTable range_table(const Scope& scope, std::initializer_list<RangeKind> kin
   scope.ranges().for_each([&](RangeId range) {
     if (std::ranges::find(kinds, ranges.kind[range]) == kinds.end()) return;
     const Nanos duration = ranges.end[range] - ranges.start[range];
-    const size_t group =
-        tally.add({ranges.name[range], ranges.domain[range].value},
-                  tally.place_of(ranges.thread[range]), is_exclusive ? exclusive[range] : duration);
+    const size_t group = tally.add({ranges.name[range], ranges.domain[range].value},
+                                   tally.place_of(ranges.thread[range]),
+                                   nesting ? nesting->self_time(range) : duration);
     if (launched.has_any(range)) entry_for(with_work, group).push_back(range);
     Nanos& total = entry_for(inclusive, group);
     total = saturating_add(total, duration);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "model/activity.h"
+#include "model/event_tables.h"
 #include "model/meta.h"
 
 namespace kernlane {
@@ -15,8 +15,9 @@ std::span<const Report> all_reports() {
   constexpr unsigned kByGpu = kOfProcess | kOfDevice | kOfStream;
   constexpr unsigned kByHost = kOfProcess | kOfThread;
   constexpr unsigned kByDevice = kOfProcess | kOfDevice;
-  static const Needs hardware{
-      .details = {&Device::schema, &DeviceAttribute::schema, &NvLink::schema, &Pcie::schema}};
+  static const Needs hardware{.details = {&Device::schema, &event::Gpu::schema,
+                                          &DeviceAttribute::schema, &NvLink::schema,
+                                          &Pcie::schema}};
   static const std::vector<Report> reports = {
       {"gpu", "Kernels, copies, sets and graphs by name", gpu_report, {}, kOfGpu, kByGpu},
       {"api", "CUDA runtime and driver calls by name", api_report, {}, kOfGpu, kByHost},
@@ -25,6 +26,30 @@ std::span<const Report> all_reports() {
        ranges_report,
        {.links = true},
        kOfGpu,
+       kByHost},
+      {"ranges-on-gpu",
+       "Ranges projected onto the GPU, from their first work to their last",
+       projections_report,
+       {.links = true},
+       kOfGpu,
+       kByHost},
+      {"operators",
+       "PyTorch's operators: host total and self time, and GPU time",
+       operators_report,
+       {.links = true},
+       kOfGpu,
+       kByHost | kOfShape},
+      {"python",
+       "Python's functions: host total and self time, and GPU time",
+       python_report,
+       {.links = true},
+       kOfGpu,
+       kByHost},
+      {"os-runtime",
+       "Calls of the operating system by name",
+       os_runtime_report,
+       {},
+       kOfHost,
        kByHost},
       {"gpu-trace",
        "Everything that happened on the GPUs, in time order",

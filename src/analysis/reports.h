@@ -16,6 +16,7 @@ enum Aspect : uint8_t {
   kOfProcess = 8,
   kOfName = 16,
   kOfThread = 32,
+  kOfShape = 64,
 };
 
 struct Report {
@@ -40,6 +41,10 @@ ResultTable ranges_report(const Scope& scope);
 // As the summary shows them: without what has a section of its own.
 ResultTable ranges_digest(const Scope& scope);
 ResultTable counter_values_digest(const Scope& scope);
+ResultTable operators_report(const Scope& scope);
+ResultTable python_report(const Scope& scope);
+ResultTable os_runtime_report(const Scope& scope);
+ResultTable projections_report(const Scope& scope);
 ResultTable layers_report(const Scope& scope);
 ResultTable inferences_report(const Scope& scope);
 ResultTable network_report(const Scope& scope);

@@ -54,6 +54,8 @@ void check_pattern(const std::string& pattern) { compile(pattern); }
 
 Needs Scope::needs_of(const Question& question, Needs needs) {
   const Filter& filter = question.filter;
+  needs.mangled = question.mangled;
+  needs.arguments = needs.arguments || question.by.shape;
   needs.streams = needs.streams || !filter.streams.empty() || question.by.stream;
   needs.links = needs.links || filter.range || !filter.devices.empty() || !filter.streams.empty();
   return needs;

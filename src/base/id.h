@@ -18,7 +18,7 @@ struct Id {
   constexpr auto operator<=>(const Id&) const = default;
 };
 
-// The ids 0 to count - 1, for range-based loops.
+// Consecutive ids, by default from 0, for range-based loops.
 template <class RowId>
 class IdRange {
  public:
@@ -29,12 +29,14 @@ class IdRange {
     bool operator==(const Iterator&) const = default;
   };
 
-  explicit IdRange(size_t count) : count_(count) {}
-  Iterator begin() const { return {RowId::at(0)}; }
-  Iterator end() const { return {RowId::at(count_)}; }
+  explicit IdRange(size_t count) : end_(count) {}
+  IdRange(size_t first, size_t end) : first_(first), end_(end) {}
+  Iterator begin() const { return {RowId::at(first_)}; }
+  Iterator end() const { return {RowId::at(end_)}; }
 
  private:
-  size_t count_;
+  size_t first_ = 0;
+  size_t end_;
 };
 
 }  // namespace kernlane

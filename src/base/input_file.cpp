@@ -1,7 +1,6 @@
 #include "base/input_file.h"
 
 #include <fcntl.h>
-#include <isa-l/igzip_lib.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/byte_stream.h"
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/output.h"
@@ -17,7 +17,6 @@ namespace kernlane {
 namespace {
 
 constexpr size_t kCopyChunk = size_t{1} << 20;
-constexpr std::string_view kGzipMagic = "\x1f\x8b";
 
 class TemporaryCopy {
  public:
@@ -27,8 +26,8 @@ class TemporaryCopy {
     if (!descriptor_.valid()) fail(errno);
   }
 
-  void write(std::span<const uint8_t> bytes) const {
-    const int error = write_fully(descriptor_.get(), as_text(bytes));
+  void write(std::string_view bytes) const {
+    const int error = write_fully(descriptor_.get(), bytes);
     if (error != 0) fail(error);
   }
 
@@ -53,8 +52,11 @@ class TemporaryCopy {
 InputFile InputFile::open(const std::string& path) {
   InputFile file(path, path);
   if (!file.seekable_) file = file.unpacked(&InputFile::copy_to);
-  if (file.peek(0, kGzipMagic.size()) == kGzipMagic) file = file.unpacked(&InputFile::gunzip_to);
   return file;
+}
+
+void InputFile::gunzip() {
+  if (is_gzip(*this)) *this = unpacked(&InputFile::gunzip_to);
 }
 
 InputFile::InputFile(const std::string& path, std::string name)
@@ -108,37 +110,18 @@ void InputFile::copy_to(const std::string& path) const {
   std::vector<uint8_t> room(kCopyChunk);
   uint64_t offset = 0;
   for (auto bytes = read_next(offset, room); !bytes.empty(); bytes = read_next(offset, room)) {
-    copy.write(bytes);
+    copy.write(as_text(bytes));
   }
 }
 
 // A stream that is cut short gives what it holds; the format's reader then finds the cut.
 void InputFile::gunzip_to(const std::string& path) const {
   const TemporaryCopy copy(path, name_);
-  std::vector<uint8_t> packed(kCopyChunk);
-  std::vector<uint8_t> plain(kCopyChunk);
-  const auto state = std::make_unique<inflate_state>();
-  uint64_t offset = 0;
-  // Parallel compressors write several gzip members, one after the other.
-  while (peek(offset, kGzipMagic.size()) == kGzipMagic) {
-    isal_inflate_init(state.get());
-    state->crc_flag = ISAL_GZIP;
-    while (state->block_state != ISAL_BLOCK_FINISH) {
-      if (state->avail_in == 0) {
-        state->next_in = packed.data();
-        state->avail_in = static_cast<uint32_t>(read_next(offset, packed).size());
-      }
-      const bool input_ended = state->avail_in == 0;
-      state->next_out = plain.data();
-      state->avail_out = static_cast<uint32_t>(plain.size());
-      if (isal_inflate(state.get()) < 0) {
-        throw Error(name_, "the gzip data is damaged", "Copy the file again from its origin");
-      }
-      copy.write(std::span(plain).first(plain.size() - state->avail_out));
-      if (input_ended && state->avail_out != 0) return;
-    }
-    offset -= state->avail_in;
-  }
+  ByteStream stream(*this);
+  std::vector<char> room(kCopyChunk);
+  while (const size_t count = stream.read(room)) copy.write({room.data(), count});
+  if (stream.ending() == ByteStream::Ending::kDamaged)
+    throw Error(name_, "the gzip data is damaged", "Copy the file again from its origin");
 }
 
 }  // namespace kernlane

@@ -14,10 +14,13 @@ namespace kernlane {
 // count as the program's memory, and a file that shrinks would end it with SIGBUS.
 class InputFile {
  public:
-  // A pipe or a gzip file is first unpacked into a temporary file.
+  // A pipe is first copied into a temporary file.
   static InputFile open(const std::string& path);
   // Opens `path` as it is. Messages call it `name`.
   InputFile(const std::string& path, std::string name);
+
+  // If it is gzip, unpacks it into a temporary file, which it reads from then on.
+  void gunzip();
 
   // What the user called the file.
   const std::string& name() const { return name_; }

@@ -42,15 +42,26 @@ void run_on_threads(size_t items, const std::function<void()>& work) {
 // Whichever thread finds the next item ready consumes it, so no thread waits for its turn.
 class Pipeline {
  public:
-  Pipeline(size_t count, const PipelineStage& produce, const PipelineStage& consume)
-      : count_(count), produce_(produce), consume_(consume), slots_(pipeline_slots()) {}
+  Pipeline(size_t count, const PipelineFetch* fetch, const PipelineStage& produce,
+           const PipelineStage& consume)
+      : count_(count),
+        fetch_(fetch),
+        produce_(produce),
+        consume_(consume),
+        slots_(pipeline_slots()) {}
 
+  void run() {
+    run_on_threads(count_, [this] { work(); });
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
   void work() {
     std::unique_lock lock(mutex_);
     while (!failure_ && consumed_ < count_) {
       if (!consuming_ && slots_[consumed_ % slots_.size()].ready) {
         consume_next(lock);
-      } else if (started_ < count_ && started_ < consumed_ + slots_.size()) {
+      } else if (!fetching_ && started_ < count_ && started_ < consumed_ + slots_.size()) {
         produce_next(lock);
       } else {
         progress_.wait(lock);
@@ -58,11 +69,6 @@ class Pipeline {
     }
   }
 
-  void rethrow_failure() const {
-    if (failure_) std::rethrow_exception(failure_);
-  }
-
- private:
   struct Slot {
     bool ready = false;
     std::exception_ptr failure;
@@ -81,10 +87,23 @@ class Pipeline {
     return failure;
   }
 
+  std::exception_ptr fetch(size_t item, std::unique_lock<std::mutex>& lock) {
+    bool exists = true;
+    fetching_ = true;
+    const std::exception_ptr failure =
+        run_unlocked([&](size_t /*item*/, size_t slot) { exists = (*fetch_)(slot); }, item, lock);
+    fetching_ = false;
+    if (!exists || failure) count_ = failure ? item + 1 : item;
+    progress_.notify_all();
+    return failure;
+  }
+
   void produce_next(std::unique_lock<std::mutex>& lock) {
     const size_t item = started_++;
     Slot& slot = slots_[item % slots_.size()];
-    slot.failure = run_unlocked(produce_, item, lock);
+    slot.failure = fetch_ != nullptr ? fetch(item, lock) : nullptr;
+    if (item == count_) return;
+    if (!slot.failure) slot.failure = run_unlocked(produce_, item, lock);
     slot.ready = true;
   }
 
@@ -98,7 +117,8 @@ class Pipeline {
     progress_.notify_all();
   }
 
-  const size_t count_;
+  size_t count_;
+  const PipelineFetch* fetch_;
   const PipelineStage& produce_;
   const PipelineStage& consume_;
   std::mutex mutex_;
@@ -106,6 +126,7 @@ class Pipeline {
   std::vector<Slot> slots_;
   size_t started_ = 0;
   size_t consumed_ = 0;
+  bool fetching_ = false;
   bool consuming_ = false;
   std::exception_ptr failure_;
 };
@@ -141,9 +162,12 @@ void parallel_for(size_t count, const std::function<void(size_t)>& task) {
 size_t pipeline_slots() { return thread_count() + 2; }
 
 void ordered_pipeline(size_t count, const PipelineStage& produce, const PipelineStage& consume) {
-  Pipeline pipeline(count, produce, consume);
-  run_on_threads(count, [&] { pipeline.work(); });
-  pipeline.rethrow_failure();
+  Pipeline(count, nullptr, produce, consume).run();
+}
+
+void ordered_pipeline(const PipelineFetch& fetch, const PipelineStage& produce,
+                      const PipelineStage& consume) {
+  Pipeline(SIZE_MAX, &fetch, produce, consume).run();
 }
 
 }  // namespace kernlane

@@ -23,4 +23,10 @@ size_t pipeline_slots();
 using PipelineStage = std::function<void(size_t item, size_t slot)>;
 void ordered_pipeline(size_t count, const PipelineStage& produce, const PipelineStage& consume);
 
+// The same for items whose number is not known. fetch(slot) runs first, for one item at a time and
+// in order, and returns false when there are no more.
+using PipelineFetch = std::function<bool(size_t slot)>;
+void ordered_pipeline(const PipelineFetch& fetch, const PipelineStage& produce,
+                      const PipelineStage& consume);
+
 }  // namespace kernlane

@@ -34,6 +34,10 @@ struct TimeSpan {
     end = std::max(end, other.end);
   }
 
+  constexpr TimeSpan shifted(Nanos offset) const {
+    return empty() ? *this : TimeSpan{saturating_add(start, offset), saturating_add(end, offset)};
+  }
+
   constexpr TimeSpan clipped_to(TimeSpan other) const {
     return {std::max(start, other.start), std::min(end, other.end)};
   }

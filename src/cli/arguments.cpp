@@ -143,13 +143,15 @@ void add_question(CLI::App& command, Question& question) {
              [&](const std::string& text) { filter.range = text; });
   add_option(command, "--top", "N", "Only the first N rows",
              [&](const std::string& text) { question.top = parse_number("--top", text, 1); });
-  add_list(command, "--by", "KEY", "Keep rows apart by process, thread, device or stream",
+  add_list(command, "--by", "KEY",
+           "Keep rows apart by process, thread, device, stream or input shape",
            [&](const std::string& text) {
              question.by.*parse_choice<bool GroupBy::*>("--by", text,
                                                         {{"process", &GroupBy::process},
                                                          {"thread", &GroupBy::thread},
                                                          {"device", &GroupBy::device},
-                                                         {"stream", &GroupBy::stream}}) = true;
+                                                         {"stream", &GroupBy::stream},
+                                                         {"shape", &GroupBy::shape}}) = true;
            });
   command.add_flag_callback(
       "--per-device", [&] { question.by.device = true; }, "The same as --by device");

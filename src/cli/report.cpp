@@ -37,6 +37,7 @@ Question fit_question(Question question, const Report& report) {
   drop(by.thread, by.thread, groups(kOfThread), "--by thread");
   drop(by.device, by.device, groups(kOfDevice), "--by device");
   drop(by.stream, by.stream, groups(kOfStream), "--by stream");
+  drop(by.shape, by.shape, groups(kOfShape), "--by shape");
   return question;
 }
 

@@ -69,6 +69,7 @@ std::unique_ptr<Reader> open_database(InputFile file) {
 
 std::unique_ptr<Reader> open_reader(const std::string& path) {
   InputFile file = InputFile::open(path);
+  file.gunzip();
   const std::string head = file.peek(0, 4096);
   if (klt::is_klt(head)) return klt::open(std::move(file));
   if (armnn::is_capture(head)) return armnn::open(std::move(file));

@@ -4,6 +4,8 @@
 #include <map>
 
 #include "model/activity.h"
+#include "model/arguments.h"
+#include "model/clock_shift.h"
 #include "model/import/importer.h"
 #include "model/links.h"
 #include "model/meta.h"
@@ -15,10 +17,10 @@ class TraceBuilder final : public RecordSink {
  public:
   TraceBuilder(Trace& trace, const Needs& needs) : trace_(trace), needs_(needs), registry_(trace) {
     const Importer::Context context{trace, registry_, needs};
-    for (const auto make :
-         {make_identity_importer, make_api_call_importer, make_gpu_op_importer,
-          make_marker_importer, make_host_event_importer, make_device_event_importer,
-          make_allocation_importer, make_counter_importer, make_network_importer}) {
+    for (const auto make : {make_identity_importer, make_api_call_importer, make_gpu_op_importer,
+                            make_marker_importer, make_host_event_importer,
+                            make_device_event_importer, make_allocation_importer,
+                            make_event_importer, make_counter_importer, make_network_importer}) {
       Importer& importer = *importers_.emplace_back(make(context));
       for (const TableSchema* table : declared_tables()) {
         if (importer.wanted(*table).rows) importer_of_[table] = &importer;
@@ -53,12 +55,16 @@ class TraceBuilder final : public RecordSink {
   }
 
   void finish() {
+    std::vector<Nanos> shifts;
     for (Source& source : trace_.sources) {
-      source.span = source.span.clipped_to(source.window);
+      source.span = source.span.clipped_to(source.window).shifted(source.shift);
+      shifts.push_back(source.shift);
       trace_.span.include(source.span);
       if (!source.ended) trace_.losses.add(loss::kUnfinishedProcess);
     }
     for (const auto& importer : importers_) importer->finish();
+    shift_rows(trace_, shifts);
+    sort_arguments(trace_.arguments);
     if (needs_.links) {
       link_launches(trace_);
       link_ranges(trace_);

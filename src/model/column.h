@@ -15,14 +15,14 @@ class Column : public Buffer<T> {
 
 }  // namespace kernlane
 
-#define KERNLANE_CORE_FIELD(type, name) type name{};
-#define KERNLANE_CORE_COLUMN(type, name) Column<RowId, type> name;
-#define KERNLANE_CORE_PUSH(type, name) name.push_back(row.name);
-#define KERNLANE_CORE_SIZE(type, name) name.size(),
+#define KERNLANE_CORE_FIELD(type, name, meaning) type name{};
+#define KERNLANE_CORE_COLUMN(type, name, meaning) Column<RowId, type> name;
+#define KERNLANE_CORE_PUSH(type, name, meaning) name.push_back(row.name);
+#define KERNLANE_CORE_SIZE(type, name, meaning) name.size(),
 
 // Declares a table of columns and its row struct from one list. Columns that were not asked for
 // when the trace was loaded are empty.
-#define KERNLANE_CORE_TABLE(Table, IdType, COLUMNS)                         \
+#define KERNLANE_CORE_TABLE(Table, IdType, member, COLUMNS, meaning)        \
   struct Table {                                                            \
     using RowId = IdType;                                                   \
     struct Row {                                                            \
@@ -36,4 +36,4 @@ class Column : public Buffer<T> {
       COLUMNS(KERNLANE_CORE_PUSH)                                           \
       return id;                                                            \
     }                                                                       \
-  }
+  };

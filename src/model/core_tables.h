@@ -28,7 +28,20 @@ inline constexpr std::string_view kEnvironmentCategory = "Environment";
 
 enum class OpKind : uint8_t { kKernel, kMemcpy, kMemset, kGraph };
 enum class ApiKind : uint8_t { kRuntime, kDriver };
-enum class RangeKind : uint8_t { kRange, kMark, kOpenAcc, kOpenMp, kNetwork, kInference, kLayer };
+// These numbers are part of the .klt format, as are those of ApiKind and ArgumentKind.
+enum class RangeKind : uint8_t {
+  kRange,
+  kMark,
+  kOpenAcc,
+  kOpenMp,
+  kNetwork,
+  kInference,
+  kLayer,
+  kOperator,
+  kPython,
+  kOsCall
+};
+enum class ArgumentKind : uint8_t { kText, kNumber, kJson };
 // In CUPTI's order.
 enum class MemoryKind : uint8_t {
   kUnknown,
@@ -74,220 +87,248 @@ constexpr bool has_size(DeviceEventKind kind) {
 
 using Dimensions = std::array<uint32_t, 3>;
 
+// A column is C(type, name, meaning). The meanings are what `query --schema` shows.
 // clang-format off
 #define KERNLANE_PROCESSES(C) \
-  C(SourceId, source) \
-  C(uint32_t, pid)              /* kNoNumber if the source does not say */ \
-  C(StringId, command)
+  C(SourceId, source, "The part of a file that held it") \
+  C(uint32_t, pid, "The system's id for it, if the trace says") \
+  C(StringId, command, "Its command line or name") \
+  C(uint32_t, rank, "Its rank in a distributed job, if the trace says")
 #define KERNLANE_THREADS(C) \
-  C(ProcessId, process) \
-  C(int64_t, tid) \
-  C(StringId, name)
-// A device as one process sees it.
+  C(ProcessId, process, "Its process") \
+  C(int64_t, tid, "The system's id for it") \
+  C(StringId, name, "Its name")
 #define KERNLANE_DEVICES(C) \
-  C(ProcessId, process) \
-  C(uint32_t, ordinal) \
-  C(StringId, name) \
-  C(StringId, label)            /* The name that the program gave it */
+  C(ProcessId, process, "Its process") \
+  C(uint32_t, ordinal, "The number that the process knew it by") \
+  C(StringId, name, "Its model") \
+  C(StringId, label, "The name that the program gave it")
 #define KERNLANE_STREAMS(C) \
-  C(ProcessId, process) \
-  C(uint32_t, context) \
-  C(uint32_t, number) \
-  C(StringId, name)
+  C(ProcessId, process, "Its process") \
+  C(uint32_t, context, "Its context's number") \
+  C(uint32_t, number, "The number that the process knew it by") \
+  C(StringId, name, "The name that the program gave it")
 #define KERNLANE_SHAPES(C) \
-  C(Dimensions, grid) \
-  C(Dimensions, block) \
-  C(uint32_t, registers) \
-  C(uint32_t, static_shared_bytes) \
-  C(uint32_t, dynamic_shared_bytes) \
-  C(uint32_t, local_bytes_per_thread)
+  C(Dimensions, grid, "Blocks in the grid") \
+  C(Dimensions, block, "Threads in a block") \
+  C(uint32_t, registers, "Registers for each thread") \
+  C(uint32_t, static_shared_bytes, "Static shared memory; from PyTorch, all shared memory") \
+  C(uint32_t, dynamic_shared_bytes, "Dynamic shared memory") \
+  C(uint32_t, local_bytes_per_thread, "Local memory for each thread")
+// From `correlation` on, the columns need Needs::links, streams, shapes, grids and arguments.
 #define KERNLANE_GPU_OPS(C) \
-  C(Nanos, start) \
-  C(Nanos, end) \
-  C(OpKind, kind) \
-  C(StringId, name)             /* Mangled */ \
-  C(DeviceId, device) \
-  C(bool, launched_by_device) \
-  C(uint32_t, correlation)      /* Needs::links */ \
-  C(ApiCallId, launch)          /* Needs::links */ \
-  C(StreamId, stream)           /* Needs::streams */ \
-  C(ShapeId, shape)             /* Needs::shapes */ \
-  C(int64_t, grid_id)           /* Needs::grids; 0 if there is none */ \
-  C(int64_t, parent_grid_id)    /* Needs::grids */
-// The operations that move or set memory, in the order of GpuOps.
+  C(Nanos, start, "When it began") \
+  C(Nanos, end, "When it ended") \
+  C(OpKind, kind, "kernel, memcpy, memset or graph") \
+  C(StringId, name, "Its name") \
+  C(DeviceId, device, "Where it ran") \
+  C(bool, launched_by_device, "Whether a kernel launched it") \
+  C(uint32_t, correlation, "Ties a call to its GPU work within a process, or 0") \
+  C(ApiCallId, launch, "The call that launched it") \
+  C(StreamId, stream, "Its stream") \
+  C(ShapeId, shape, "A kernel's launch configuration") \
+  C(int64_t, grid_id, "CUPTI's number for a kernel's grid, or 0") \
+  C(int64_t, parent_grid_id, "That of the kernel that launched it, or 0") \
+  C(uint32_t, external_id, "PyTorch's External id, or 0") \
+  C(ArgumentSetId, arguments, "Its arguments")
+// Needs::copies. In the order of GpuOps.
 #define KERNLANE_COPIES(C) \
-  C(GpuOpId, op)                /* Needs::copies, as are the rest */ \
-  C(int64_t, bytes) \
-  C(MemoryKind, from_memory) \
-  C(MemoryKind, to_memory) \
-  C(DeviceId, from_device)      /* Copies between peers only */ \
-  C(DeviceId, to_device)
-// The operations that a graph launch ran, in the order of GpuOps, if their capture was recorded.
+  C(GpuOpId, op, "The copy or set") \
+  C(int64_t, bytes, "Its size") \
+  C(MemoryKind, from_memory, "The kind of memory read") \
+  C(MemoryKind, to_memory, "The kind of memory written") \
+  C(DeviceId, from_device, "Between peers, the origin") \
+  C(DeviceId, to_device, "Between peers, the destination")
+// Needs::links. In the order of GpuOps.
 #define KERNLANE_REPLAYS(C) \
-  C(GpuOpId, op)                /* Needs::links, as are the rest */ \
-  C(ThreadId, capture_thread) \
-  C(Nanos, capture_time) \
-  C(uint32_t, launch_position)  /* In Trace::launch_order; kNoNumber if it has no launch */
+  C(GpuOpId, op, "The work") \
+  C(ThreadId, capture_thread, "The thread that captured it") \
+  C(Nanos, capture_time, "When it was captured") \
+  C(uint32_t, launch_position, "Its place in launch_order, if it has a launch")
+#define KERNLANE_GPU_RANGES(C) \
+  C(Nanos, start, "When it began") \
+  C(Nanos, end, "When it ended") \
+  C(StringId, name, "Its name") \
+  C(StringId, domain, "What made it") \
+  C(DeviceId, device, "Its GPU") \
+  C(StreamId, stream, "Its stream") \
+  C(ArgumentSetId, arguments, "Its arguments")
+// From `correlation` on, the columns need Needs::links, statuses and arguments.
 #define KERNLANE_API_CALLS(C) \
-  C(Nanos, start) \
-  C(Nanos, end) \
-  C(ApiKind, kind) \
-  C(StringId, name)             /* Without _vN, _ptsz and _ptds */ \
-  C(ThreadId, thread) \
-  C(uint32_t, correlation)      /* Needs::links */ \
-  C(uint32_t, status)           /* Needs::statuses */
+  C(Nanos, start, "When it began") \
+  C(Nanos, end, "When it ended") \
+  C(ApiKind, kind, "runtime or driver") \
+  C(StringId, name, "The function, without _vN, _ptsz and _ptds") \
+  C(ThreadId, thread, "The thread that called it") \
+  C(uint32_t, correlation, "Ties a call to its GPU work within a process, or 0") \
+  C(uint32_t, status, "The code that it returned") \
+  C(uint32_t, external_id, "PyTorch's External id, or 0") \
+  C(ArgumentSetId, arguments, "Its arguments")
+// The slices need Needs::links, and the last three columns Needs::arguments.
 #define KERNLANE_RANGES(C) \
-  C(Nanos, start) \
-  C(Nanos, end) \
-  C(RangeKind, kind) \
-  C(StringId, name) \
-  C(StringId, domain)           /* None for the default domain */ \
-  C(ThreadId, thread)           /* The one that started it */ \
-  C(uint32_t, first_launch)     /* Needs::links; a slice of Trace::launch_order */ \
-  C(uint32_t, end_launch) \
-  C(uint32_t, first_capture)    /* Needs::links; a slice of Trace::capture_order */ \
-  C(uint32_t, end_capture)
+  C(Nanos, start, "When it began") \
+  C(Nanos, end, "When it ended") \
+  C(RangeKind, kind, "range, mark, operator, python, os, openacc, openmp, network, inference or layer") \
+  C(StringId, name, "Its name") \
+  C(StringId, domain, "Its NVTX domain or category, unless that is the default") \
+  C(ThreadId, thread, "The thread that started it") \
+  C(uint32_t, first_launch, "Where the work launched inside it starts in launch_order") \
+  C(uint32_t, end_launch, "One past where that work ends") \
+  C(uint32_t, first_capture, "Where the work captured inside it starts in capture_order") \
+  C(uint32_t, end_capture, "One past where that work ends") \
+  C(uint32_t, external_id, "PyTorch's External id, or 0") \
+  C(ArgumentSetId, arguments, "Its arguments") \
+  C(uint32_t, sequence, "One more than PyTorch's Sequence number, which pairs forward with backward, or 0")
+// Needs::arguments. In the order of their sets.
 #define KERNLANE_ARGUMENTS(C) \
-  C(RangeId, range) \
-  C(StringId, key) \
-  C(StringId, value)
+  C(ArgumentSetId, set, "Its set") \
+  C(StringId, key, "Its name") \
+  C(StringId, value, "Its value, as text") \
+  C(ArgumentKind, kind, "text, number, or json for any other JSON value")
 #define KERNLANE_SYNCS(C) \
-  C(Nanos, start) \
-  C(Nanos, end) \
-  C(StringId, name) \
-  C(ProcessId, process) \
-  C(StreamId, stream) \
-  C(uint32_t, event) \
-  C(uint32_t, correlation)
-// What happens on a device without being launched: unified memory, preemption, sensor readings.
+  C(Nanos, start, "When it began") \
+  C(Nanos, end, "When it ended") \
+  C(StringId, name, "What was waited for") \
+  C(ProcessId, process, "Its process") \
+  C(StreamId, stream, "The stream, if it concerns one") \
+  C(uint32_t, event, "The event's number, if it concerns one") \
+  C(uint32_t, correlation, "Ties a call to its GPU work within a process, or 0") \
+  C(DeviceId, device, "Its GPU, if the trace says") \
+  C(uint32_t, event_correlation, "That of the call that recorded the event, or 0")
 #define KERNLANE_DEVICE_EVENTS(C) \
-  C(Nanos, start) \
-  C(Nanos, end) \
-  C(DeviceEventKind, kind) \
-  C(StringId, name) \
-  C(ProcessId, process) \
-  C(DeviceId, device)           /* None for the CPU. With a peer, this is the origin. */ \
-  C(DeviceId, peer) \
-  C(int64_t, amount)            /* Faults for kGpuFaults, the grid for kPreemption, else bytes */ \
-  C(uint64_t, address) \
-  C(uint64_t, contenders)       /* kThrashing: one bit for each device ordinal */ \
-  C(bool, on_cpu) \
-  C(StringId, detail)
+  C(Nanos, start, "When it began") \
+  C(Nanos, end, "When it ended") \
+  C(DeviceEventKind, kind, "What happened") \
+  C(StringId, name, "Its name") \
+  C(ProcessId, process, "Its process") \
+  C(DeviceId, device, "Its GPU, or none for the CPU; with a peer, the origin") \
+  C(DeviceId, peer, "The other GPU") \
+  C(int64_t, amount, "Faults for GPU faults, the grid for a preemption, and otherwise bytes") \
+  C(uint64_t, address, "The memory concerned") \
+  C(uint64_t, contenders, "For thrashing, a bit for each GPU's number") \
+  C(bool, on_cpu, "Whether it happened on the CPU") \
+  C(StringId, detail, "Its cause or reading")
 #define KERNLANE_ALLOCATIONS(C) \
-  C(Nanos, start) \
-  C(Nanos, end)                 /* kNever if it was not freed */ \
-  C(MemoryKind, kind) \
-  C(StringId, name) \
-  C(ProcessId, process) \
-  C(DeviceId, device)           /* None for host memory */ \
-  C(uint64_t, address) \
-  C(int64_t, bytes)
+  C(Nanos, start, "When it was allocated") \
+  C(Nanos, end, "When it was freed, if it was") \
+  C(MemoryKind, kind, "The kind of memory") \
+  C(StringId, name, "A static variable's name") \
+  C(ProcessId, process, "Its process") \
+  C(DeviceId, device, "Its GPU, or none for host memory") \
+  C(uint64_t, address, "Where it lay, or 0") \
+  C(int64_t, bytes, "Its size")
 #define KERNLANE_OVERHEADS(C) \
-  C(Nanos, start) \
-  C(Nanos, end) \
-  C(StringId, name) \
-  C(ProcessId, process)
-// One connection of Arm NN. A process can have several, each with its own counters.
+  C(Nanos, start, "When it began") \
+  C(Nanos, end, "When it ended") \
+  C(StringId, name, "Its name") \
+  C(ProcessId, process, "Its process")
+// `inferences_run` is kNotCounted unless that counter was sampled.
 #define KERNLANE_RUNTIMES(C) \
-  C(ProcessId, process) \
-  C(uint32_t, number)           /* From 0 in its process */ \
-  C(int64_t, inferences_run)    /* By Arm NN's own counter, or kNotCounted */ \
-  C(StringId, software) \
-  C(StringId, hardware)
+  C(ProcessId, process, "Its process") \
+  C(uint32_t, number, "From 0 in its process") \
+  C(int64_t, inferences_run, "By Arm NN's own counter") \
+  C(StringId, software, "The library's version") \
+  C(StringId, hardware, "The hardware's version")
 #define KERNLANE_COUNTER_DEVICES(C) \
-  C(RuntimeId, runtime) \
-  C(uint32_t, uid) \
-  C(StringId, name) \
-  C(uint32_t, cores)
+  C(RuntimeId, runtime, "Its Arm NN runtime") \
+  C(uint32_t, uid, "Its UID") \
+  C(StringId, name, "Its name") \
+  C(uint32_t, cores, "Its cores")
 #define KERNLANE_COUNTER_SETS(C) \
-  C(RuntimeId, runtime) \
-  C(uint32_t, uid) \
-  C(StringId, name) \
-  C(uint32_t, count)            /* How many of its counters can be active together */
+  C(RuntimeId, runtime, "Its Arm NN runtime") \
+  C(uint32_t, uid, "Its UID") \
+  C(StringId, name, "Its name") \
+  C(uint32_t, count, "How many of its counters can be active together")
 #define KERNLANE_COUNTER_CATEGORIES(C) \
-  C(RuntimeId, runtime) \
-  C(StringId, name) \
-  C(uint32_t, device_uid)       /* Up to 20.02; 0 for none */ \
-  C(uint32_t, set_uid)
+  C(RuntimeId, runtime, "Its Arm NN runtime") \
+  C(StringId, name, "Its name") \
+  C(uint32_t, device_uid, "Up to 20.02 its device's UID, or 0") \
+  C(uint32_t, set_uid, "Up to 20.02 its set's UID, or 0")
+// From `runtime` on, the columns are for Arm NN's counters only.
 #define KERNLANE_COUNTERS(C) \
-  C(ProcessId, process) \
-  C(StringId, category) \
-  C(StringId, name) \
-  C(StringId, description) \
-  C(StringId, unit) \
-  C(CounterClass, counter_class) \
-  C(Interpolation, interpolation) \
-  C(double, multiplier) \
-  C(DeviceId, device)           /* The GPU, if it is of one */ \
-  C(RuntimeId, runtime)         /* Arm NN's counters only, as are the rest */ \
-  C(uint32_t, uid) \
-  C(uint32_t, max_uid)          /* It has a UID for each core */ \
-  C(uint32_t, device_uid)       /* 0 for none */ \
-  C(uint32_t, set_uid)
+  C(ProcessId, process, "Its process") \
+  C(StringId, category, "Its category") \
+  C(StringId, name, "Its name") \
+  C(StringId, description, "What it counts") \
+  C(StringId, unit, "Its unit") \
+  C(CounterClass, counter_class, "delta or absolute") \
+  C(Interpolation, interpolation, "linear or step") \
+  C(double, multiplier, "What its raw values are scaled by") \
+  C(DeviceId, device, "The GPU, if it is of one") \
+  C(RuntimeId, runtime, "Its Arm NN runtime") \
+  C(uint32_t, uid, "Its first core's UID") \
+  C(uint32_t, max_uid, "Its last core's UID") \
+  C(uint32_t, device_uid, "Its device's UID, or 0") \
+  C(uint32_t, set_uid, "Its set's UID, or 0")
 #define KERNLANE_SAMPLES(C) \
-  C(Nanos, time) \
-  C(CounterId, counter) \
-  C(double, value)              /* Scaled, and a change if the counter is a delta */ \
-  C(uint32_t, raw)              /* As Arm NN sent it */ \
-  C(uint16_t, core) \
-  C(Sampling, sampling) \
-  C(uint64_t, job)
+  C(Nanos, time, "When it was taken") \
+  C(CounterId, counter, "Its counter") \
+  C(double, value, "Scaled, and a change if the counter is a delta") \
+  C(uint32_t, raw, "As Arm NN sent it") \
+  C(uint16_t, core, "Its core") \
+  C(Sampling, sampling, "periodic, before-job or after-job") \
+  C(uint64_t, job, "The job, unless it is periodic")
 #define KERNLANE_NETWORKS(C) \
-  C(RuntimeId, runtime) \
-  C(uint64_t, guid) \
-  C(RangeId, range)             /* None if its load was not seen */
+  C(RuntimeId, runtime, "Its Arm NN runtime") \
+  C(uint64_t, guid, "Arm NN's id for it") \
+  C(RangeId, range, "Its load, if that was seen")
+// `guid` is kNoGuid in a row that stands for a layer that was lost.
 #define KERNLANE_LAYERS(C) \
-  C(RuntimeId, runtime) \
-  C(NetworkId, network)         /* None if that is not known */ \
-  C(uint64_t, guid)             /* kNoGuid if it stands for a layer that was lost */ \
-  C(StringId, name) \
-  C(StringId, backend)
+  C(RuntimeId, runtime, "Its Arm NN runtime") \
+  C(NetworkId, network, "Its network, if that is known") \
+  C(uint64_t, guid, "Arm NN's id for it") \
+  C(StringId, name, "Its name") \
+  C(StringId, backend, "What ran it")
 #define KERNLANE_CONNECTIONS(C) \
-  C(LayerId, producer) \
-  C(LayerId, consumer)
-// An input or output layer has a new one for each inference.
+  C(LayerId, producer, "The layer that gives") \
+  C(LayerId, consumer, "The layer that takes")
 #define KERNLANE_WORKLOADS(C) \
-  C(LayerId, layer) \
-  C(uint64_t, guid) \
-  C(StringId, backend)
+  C(LayerId, layer, "Its layer") \
+  C(uint64_t, guid, "Arm NN's id for it") \
+  C(StringId, backend, "What ran it")
 #define KERNLANE_INFERENCES(C) \
-  C(RangeId, range) \
-  C(RuntimeId, runtime) \
-  C(NetworkId, network)         /* None if that is not known */ \
-  C(uint64_t, guid)
+  C(RangeId, range, "Its time and thread") \
+  C(RuntimeId, runtime, "Its Arm NN runtime") \
+  C(NetworkId, network, "Its network, if that is known") \
+  C(uint64_t, guid, "Arm NN's id for it")
 #define KERNLANE_EXECUTIONS(C) \
-  C(RangeId, range) \
-  C(InferenceId, inference)     /* None if that is not known */ \
-  C(WorkloadId, workload) \
-  C(uint64_t, guid)
+  C(RangeId, range, "Its time and thread") \
+  C(InferenceId, inference, "Its inference, if that is known") \
+  C(WorkloadId, workload, "What ran") \
+  C(uint64_t, guid, "Arm NN's id for it")
+
+// T(struct, id, its name in a Trace, columns, meaning)
+#define KERNLANE_CORE_TABLES(T) \
+  T(Processes, ProcessId, processes, KERNLANE_PROCESSES, "The profiled processes") \
+  T(Threads, ThreadId, threads, KERNLANE_THREADS, "Host threads") \
+  T(Devices, DeviceId, devices, KERNLANE_DEVICES, "GPUs, as each process sees them") \
+  T(Streams, StreamId, streams, KERNLANE_STREAMS, "GPU streams") \
+  T(Shapes, ShapeId, shapes, KERNLANE_SHAPES, "The distinct launch configurations of kernels") \
+  T(GpuOps, GpuOpId, gpu_ops, KERNLANE_GPU_OPS, "Kernels, copies, sets and whole graphs") \
+  T(Copies, CopyId, copies, KERNLANE_COPIES, "What each copy or set moved") \
+  T(Replays, ReplayId, replays, KERNLANE_REPLAYS, "Where the work of replayed graphs was captured") \
+  T(GpuRanges, GpuRangeId, gpu_ranges, KERNLANE_GPU_RANGES, "Annotations on a GPU, which are not work") \
+  T(ApiCalls, ApiCallId, api_calls, KERNLANE_API_CALLS, "Calls of the runtime and the driver") \
+  T(Ranges, RangeId, ranges, KERNLANE_RANGES, "Named stretches of host time: annotations, operators, frames, OS calls and layers") \
+  T(Arguments, ArgumentId, arguments, KERNLANE_ARGUMENTS, "Named values, in sets that records share") \
+  T(Syncs, SyncId, syncs, KERNLANE_SYNCS, "Synchronisations, as the GPU saw them") \
+  T(DeviceEvents, DeviceEventId, device_events, KERNLANE_DEVICE_EVENTS, "What happens on a GPU without a launch: unified memory, preemption and readings") \
+  T(Allocations, AllocationId, allocations, KERNLANE_ALLOCATIONS, "Blocks of memory") \
+  T(Overheads, OverheadId, overheads, KERNLANE_OVERHEADS, "Time that the profiler or the driver's compiler took") \
+  T(Runtimes, RuntimeId, runtimes, KERNLANE_RUNTIMES, "Arm NN's connections, each with its own counters and networks") \
+  T(CounterDevices, CounterDeviceId, counter_devices, KERNLANE_COUNTER_DEVICES, "The devices of Arm NN's counter directory") \
+  T(CounterSets, CounterSetId, counter_sets, KERNLANE_COUNTER_SETS, "The sets of Arm NN's counter directory") \
+  T(CounterCategories, CounterCategoryId, counter_categories, KERNLANE_COUNTER_CATEGORIES, "The categories of Arm NN's counter directory") \
+  T(Counters, CounterId, counters, KERNLANE_COUNTERS, "The counter directory") \
+  T(Samples, SampleId, samples, KERNLANE_SAMPLES, "The samples of counters") \
+  T(Networks, NetworkId, networks, KERNLANE_NETWORKS, "Arm NN's networks") \
+  T(Layers, LayerId, layers, KERNLANE_LAYERS, "The layers of Arm NN's networks") \
+  T(Connections, ConnectionId, connections, KERNLANE_CONNECTIONS, "The edges of Arm NN's networks") \
+  T(Workloads, WorkloadId, workloads, KERNLANE_WORKLOADS, "What runs a layer; inputs and outputs have one for each inference") \
+  T(Inferences, InferenceId, inferences, KERNLANE_INFERENCES, "Runs of an Arm NN network") \
+  T(Executions, ExecutionId, executions, KERNLANE_EXECUTIONS, "Runs of a workload")
 // clang-format on
 
-KERNLANE_CORE_TABLE(Processes, ProcessId, KERNLANE_PROCESSES);
-KERNLANE_CORE_TABLE(Threads, ThreadId, KERNLANE_THREADS);
-KERNLANE_CORE_TABLE(Devices, DeviceId, KERNLANE_DEVICES);
-KERNLANE_CORE_TABLE(Streams, StreamId, KERNLANE_STREAMS);
-KERNLANE_CORE_TABLE(Shapes, ShapeId, KERNLANE_SHAPES);
-KERNLANE_CORE_TABLE(GpuOps, GpuOpId, KERNLANE_GPU_OPS);
-KERNLANE_CORE_TABLE(Copies, CopyId, KERNLANE_COPIES);
-KERNLANE_CORE_TABLE(Replays, ReplayId, KERNLANE_REPLAYS);
-KERNLANE_CORE_TABLE(ApiCalls, ApiCallId, KERNLANE_API_CALLS);
-KERNLANE_CORE_TABLE(Ranges, RangeId, KERNLANE_RANGES);
-KERNLANE_CORE_TABLE(Arguments, ArgumentId, KERNLANE_ARGUMENTS);
-KERNLANE_CORE_TABLE(Syncs, SyncId, KERNLANE_SYNCS);
-KERNLANE_CORE_TABLE(DeviceEvents, DeviceEventId, KERNLANE_DEVICE_EVENTS);
-KERNLANE_CORE_TABLE(Allocations, AllocationId, KERNLANE_ALLOCATIONS);
-KERNLANE_CORE_TABLE(Overheads, OverheadId, KERNLANE_OVERHEADS);
-KERNLANE_CORE_TABLE(Counters, CounterId, KERNLANE_COUNTERS);
-KERNLANE_CORE_TABLE(Samples, SampleId, KERNLANE_SAMPLES);
-KERNLANE_CORE_TABLE(Runtimes, RuntimeId, KERNLANE_RUNTIMES);
-KERNLANE_CORE_TABLE(CounterDevices, CounterDeviceId, KERNLANE_COUNTER_DEVICES);
-KERNLANE_CORE_TABLE(CounterSets, CounterSetId, KERNLANE_COUNTER_SETS);
-KERNLANE_CORE_TABLE(CounterCategories, CounterCategoryId, KERNLANE_COUNTER_CATEGORIES);
-KERNLANE_CORE_TABLE(Networks, NetworkId, KERNLANE_NETWORKS);
-KERNLANE_CORE_TABLE(Layers, LayerId, KERNLANE_LAYERS);
-KERNLANE_CORE_TABLE(Connections, ConnectionId, KERNLANE_CONNECTIONS);
-KERNLANE_CORE_TABLE(Workloads, WorkloadId, KERNLANE_WORKLOADS);
-KERNLANE_CORE_TABLE(Inferences, InferenceId, KERNLANE_INFERENCES);
-KERNLANE_CORE_TABLE(Executions, ExecutionId, KERNLANE_EXECUTIONS);
+KERNLANE_CORE_TABLES(KERNLANE_CORE_TABLE)
 
 }  // namespace kernlane

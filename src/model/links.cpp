@@ -10,7 +10,7 @@
 namespace kernlane {
 namespace {
 
-// Finds the calls of one source by correlation id. CUPTI counts them up from 1, so an array nearly
+// Finds the calls of one process by correlation id. CUPTI counts them up from 1, so an array nearly
 // always serves; a hash map takes over if they lie far apart.
 class CallIndex {
  public:
@@ -52,13 +52,13 @@ void for_each_run(const Trace& trace, std::vector<CallIndex>& indexes, const Vis
   for (size_t first = 0, end = 0; first < threads.size(); first = end) {
     const ThreadId thread = threads[ApiCallId::at(first)];
     while (end < threads.size() && threads[ApiCallId::at(end)] == thread) ++end;
-    visit(indexes[trace.processes.source[trace.threads.process[thread]].value], first, end);
+    visit(indexes[trace.threads.process[thread].value], first, end);
   }
 }
 
 std::vector<CallIndex> index_calls(const Trace& trace) {
   const ApiCalls& calls = trace.api_calls;
-  std::vector<CallIndex> indexes(trace.sources.size());
+  std::vector<CallIndex> indexes(trace.processes.size());
   for_each_run(trace, indexes, [&](CallIndex& index, size_t first, size_t end) {
     for (size_t row = first; row < end; ++row) {
       if (const uint32_t correlation = calls.correlation[ApiCallId::at(row)])
@@ -75,6 +75,26 @@ std::vector<CallIndex> index_calls(const Trace& trace) {
     }
   });
   return indexes;
+}
+
+// For each process, those whose calls can have launched its GPU work. A file that does not say
+// whose that work is gives it all to one process.
+std::vector<std::vector<ProcessId>> list_launchers(const Trace& trace) {
+  std::vector<std::vector<ProcessId>> launchers(trace.processes.size());
+  for (const ProcessId process : trace.processes.ids()) {
+    const Source& source = trace.sources[trace.processes.source[process].value];
+    launchers[(source.names_gpu_owners ? process : source.process).value].push_back(process);
+  }
+  return launchers;
+}
+
+// Of two calls with one id, the one that began last before the work did.
+ApiCallId likelier(const ApiCalls& calls, ApiCallId one, ApiCallId other, Nanos work_start) {
+  if (!one.valid() || !other.valid()) return one.valid() ? one : other;
+  const auto rank = [&](ApiCallId call) {
+    return std::pair(calls.start[call] > work_start, std::abs(work_start - calls.start[call]));
+  };
+  return rank(other) < rank(one) ? other : one;
 }
 
 struct Moment {
@@ -97,8 +117,11 @@ void slice_by_range(std::vector<std::pair<Moment, Row>> rows, const Ranges& rang
     const ThreadId thread = ranges.thread[range];
     const auto first =
         std::ranges::lower_bound(rows, Moment{thread, ranges.start[range]}, {}, moment_of);
-    const auto end = std::ranges::upper_bound(first, rows.end(), Moment{thread, ranges.end[range]},
-                                              {}, moment_of);
+    // PyTorch long rounded to microseconds, so the call after an operator can start at its end.
+    const bool is_open =
+        ranges.kind[range] == RangeKind::kOperator && ranges.end[range] > ranges.start[range];
+    const auto end = std::ranges::upper_bound(
+        first, rows.end(), Moment{thread, ranges.end[range] - (is_open ? 1 : 0)}, {}, moment_of);
     firsts[range] = static_cast<uint32_t>(first - rows.begin());
     ends[range] = static_cast<uint32_t>(end - rows.begin());
   }
@@ -123,6 +146,7 @@ void link_captures(Trace& trace) {
 void link_launches(Trace& trace) {
   constexpr size_t kOpsPerTask = size_t{1} << 18;
   const std::vector<CallIndex> indexes = index_calls(trace);
+  const std::vector<std::vector<ProcessId>> launchers = list_launchers(trace);
   GpuOps& ops = trace.gpu_ops;
   const size_t count = ops.size();
   ops.launch.resize(count);
@@ -131,8 +155,10 @@ void link_launches(Trace& trace) {
     int64_t skewed_here = 0;
     for (size_t row = task * kOpsPerTask; row < std::min(count, (task + 1) * kOpsPerTask); ++row) {
       const GpuOpId op = GpuOpId::at(row);
-      const SourceId source = trace.processes.source[trace.devices.process[ops.device[op]]];
-      const ApiCallId call = indexes[source.value].find(ops.correlation[op]);
+      ApiCallId call;
+      for (const ProcessId process : launchers[trace.devices.process[ops.device[op]].value])
+        call = likelier(trace.api_calls, call, indexes[process.value].find(ops.correlation[op]),
+                        ops.start[op]);
       ops.launch[op] = call;
       if (call.valid() && ops.start[op] < trace.api_calls.start[call]) ++skewed_here;
     }

@@ -4,7 +4,7 @@
 
 namespace kernlane {
 
-// Sets GpuOps::launch to the call of the same source that has the same correlation id. Where a
+// Sets GpuOps::launch to the call of the same process that has the same correlation id. Where a
 // runtime call and the driver call inside it share one, the outer call is the launch.
 void link_launches(Trace& trace);
 

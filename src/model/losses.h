@@ -23,7 +23,7 @@ struct LossKind {
 // Scripts match on these names, so they never change.
 namespace loss {
 inline constexpr LossKind kCutFile{
-    "cut_files", "The file ends early. What followed its last whole block is missing.", true};
+    "cut_files", "The file ends early. What followed its last whole record is missing.", true};
 inline constexpr LossKind kDamagedBlock{
     "damaged_blocks", "Blocks that are damaged or missing. Their records were skipped.", true};
 inline constexpr LossKind kUnfinishedProcess{
@@ -81,6 +81,16 @@ inline constexpr LossKind kKilledProgram{
 inline constexpr LossKind kClockStep{
     "clock_steps",
     "The system clock was set during the run. Times that span such a step are wrong."};
+inline constexpr LossKind kRepairedEvent{
+    "repaired_events", "Events that were not valid JSON. They were mended, so a name may be off."};
+inline constexpr LossKind kDamagedEvent{
+    "damaged_events",
+    "Events, or stretches of the file, that could not be mended. They were skipped.", true};
+inline constexpr LossKind kDamagedGzip{
+    "damaged_gzip", "The gzip data is damaged. Records near the damage may be wrong or missing.",
+    true};
+inline constexpr LossKind kUnreadEvent{
+    "unread_events", "Events of kinds that kernlane does not read. They are in no report."};
 inline constexpr LossKind kForeignStream{
     "foreign_streams",
     "Clients whose first packet lacks Arm NN's magic number. They were ignored."};

@@ -7,6 +7,7 @@
 // clang-format off
 #define KERNLANE_SOURCE(C) C(Text, name) C(Text, format) C(Text, version) C(Text, host)
 #define KERNLANE_WINDOW(C) C(Time, from) C(Time, to)
+#define KERNLANE_CLOCK_SHIFT(C) C(I64, offset)
 #define KERNLANE_LOSS(C) C(Text, name) C(I64, count) C(Text, meaning) C(U32, partial)
 #define KERNLANE_NOTE(C) C(Text, text)
 #define KERNLANE_SOURCE_END(C)
@@ -22,6 +23,7 @@
 #define KERNLANE_META_TABLES(T) \
   T(Source, "Source", "", 0, KERNLANE_SOURCE) \
   T(Window, "Window", "", 0, KERNLANE_WINDOW) \
+  T(ClockShift, "ClockShift", "", 0, KERNLANE_CLOCK_SHIFT) \
   T(Loss, "Loss", "", 0, KERNLANE_LOSS) \
   T(Note, "Note", "", 0, KERNLANE_NOTE) \
   T(SourceEnd, "SourceEnd", "", 0, KERNLANE_SOURCE_END) \

@@ -184,8 +184,9 @@ std::string_view name_of(OpKind kind) {
 std::string_view name_of(ApiKind kind) { return kind == ApiKind::kRuntime ? "runtime" : "driver"; }
 
 std::string_view name_of(RangeKind kind) {
-  static constexpr std::array<std::string_view, 7> kNames = {
-      "range", "mark", "openacc", "openmp", "network", "inference", "layer"};
+  static constexpr std::array<std::string_view, 10> kNames = {
+      "range",     "mark",  "openacc",  "openmp", "network",
+      "inference", "layer", "operator", "python", "os"};
   return kNames[static_cast<size_t>(kind)];
 }
 

@@ -18,9 +18,12 @@ Edge edge_of(SourceId source, uint32_t row, const activity::Marker& marker) {
 
 Edge edge_of(SourceId source, uint32_t row, const activity::Memory2& operation) {
   constexpr uint32_t kAllocation = 1;
+  // PyTorch gave no addresses until 2021, and then a release can only be matched by its size.
+  const uint64_t block =
+      operation.address != 0 ? operation.address : ~((operation.bytes << 8) ^ operation.deviceId);
   return {source,
           row,
-          operation.address,
+          block ^ (uint64_t{operation.processId} << 40),
           operation.timestamp,
           operation.memoryOperationType == kAllocation,
           false};

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/activity.h"
+#include "model/event_tables.h"
 #include "model/meta.h"
 #include "model/timeline_tables.h"
 
@@ -30,6 +31,10 @@ namespace kernlane {
 namespace activity {
 KERNLANE_DEFINE_TABLES(KERNLANE_ACTIVITY_TABLES)
 }
+namespace event {
+KERNLANE_DEFINE_TABLES(KERNLANE_EVENT_TABLES)
+}
+
 namespace timeline {
 KERNLANE_DEFINE_TABLES(KERNLANE_TIMELINE_TABLES)
 }
@@ -50,6 +55,7 @@ const FieldSchema* TableSchema::find(std::string_view column) const {
 std::span<const TableSchema* const> declared_tables() {
   static const std::vector<const TableSchema*> tables = [] {
     std::vector<const TableSchema*> all(activity::kTables.begin(), activity::kTables.end());
+    all.insert(all.end(), event::kTables.begin(), event::kTables.end());
     all.insert(all.end(), timeline::kTables.begin(), timeline::kTables.end());
     all.insert(all.end(), meta::kTables.begin(), meta::kTables.end());
     return all;

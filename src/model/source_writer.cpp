@@ -7,16 +7,13 @@ namespace {
 
 using activity::StringTable;
 
-// Some programs number every range. Past this, strings are forgotten, and stored anew if they
-// recur.
-constexpr size_t kMostKnownBytes = size_t{4} << 20;
 constexpr size_t kBytesToKnowAString = 128;
 
 }  // namespace
 
 field::String SourceWriter::string(std::string_view text) {
   if (text.empty()) return {};
-  if (known_bytes_ > kMostKnownBytes) {
+  if (known_bytes_ > most_known_bytes_) {
     first_known_id_ += static_cast<int64_t>(known_strings_.size());
     known_strings_ = {};
     known_bytes_ = 0;

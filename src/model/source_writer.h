@@ -13,7 +13,10 @@ inline constexpr size_t kRowsPerBlock = 16384;
 // Gathers one source's rows and strings into batches, in memory that does not grow with the run.
 class SourceWriter {
  public:
-  SourceWriter(SourceId source, RecordSink& sink) : source_(source), sink_(sink) {}
+  // Some programs number every range. Past `most_known_bytes`, strings are forgotten, and stored
+  // anew if they recur.
+  SourceWriter(SourceId source, RecordSink& sink, size_t most_known_bytes = size_t{4} << 20)
+      : source_(source), sink_(sink), most_known_bytes_(most_known_bytes) {}
 
   SourceId source() const { return source_; }
 
@@ -37,6 +40,7 @@ class SourceWriter {
 
   SourceId source_;
   RecordSink& sink_;
+  size_t most_known_bytes_;
   std::map<const TableSchema*, Batch> batches_;
   Batch* last_batch_ = nullptr;
   StringPool known_strings_;

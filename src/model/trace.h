@@ -22,7 +22,18 @@ struct Needs {
   bool statuses = false;
   bool arguments = false;
   bool row_counts = false;
+  bool mangled = false;  // Kernels' mangled names, where a file has both.
   std::vector<const TableSchema*> details;
+
+  static Needs all_columns() {
+    return {.links = true,
+            .streams = true,
+            .shapes = true,
+            .grids = true,
+            .copies = true,
+            .statuses = true,
+            .arguments = true};
+  }
 };
 
 struct Source {
@@ -34,7 +45,12 @@ struct Source {
   ProcessId process;
   TimeSpan span;
   TimeSpan window = TimeSpan::all();
+  Nanos shift = 0;  // Added to its records' times, in all but Trace::details.
   bool ended = false;
+  // Whether its GPU records say which process they are of.
+  bool names_gpu_owners = false;
+  // What else the file says of the run.
+  std::map<std::string, std::string, std::less<>> properties;
   std::map<std::string, int64_t, std::less<>> row_counts;  // Needs::row_counts
 };
 
@@ -49,33 +65,9 @@ struct Trace {
   // From the first record to the last. Times are shown, and asked for, from its start.
   TimeSpan span;
 
-  Processes processes;
-  Threads threads;
-  Devices devices;
-  Streams streams;
-  Shapes shapes;
-  GpuOps gpu_ops;
-  Copies copies;
-  ApiCalls api_calls;
-  Ranges ranges;
-  Arguments arguments;
-  Syncs syncs;
-  DeviceEvents device_events;
-  Allocations allocations;
-  Overheads overheads;
-  Counters counters;
-  Samples samples;
-  Replays replays;
-  Runtimes runtimes;
-  CounterDevices counter_devices;
-  CounterSets counter_sets;
-  CounterCategories counter_categories;
-  Networks networks;
-  Layers layers;
-  Connections connections;
-  Workloads workloads;
-  Inferences inferences;
-  Executions executions;
+#define KERNLANE_TRACE_MEMBER(Table, IdType, member, ...) Table member;
+  KERNLANE_CORE_TABLES(KERNLANE_TRACE_MEMBER)
+#undef KERNLANE_TRACE_MEMBER
 
   // Each distinct name of a kernel.
   std::vector<StringId> kernel_names;

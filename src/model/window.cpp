@@ -67,7 +67,8 @@ class NumberSet {
 class SpanFinder final : public RecordSink {
  public:
   Wanted wanted(std::string_view table) const override {
-    if (table == meta::Window::schema.name) return Wanted::everything();
+    if (table == meta::Window::schema.name || table == meta::ClockShift::schema.name)
+      return Wanted::everything();
     Wanted wanted;
     wanted.add(RowTimes::columns_of(find_table(table)));
     return wanted;
@@ -81,6 +82,9 @@ class SpanFinder final : public RecordSink {
   void consume(const Batch& batch) override {
     Extent& extent = sources_[batch.source];
     extent.records.include(RowTimes(batch).bounds());
+    if (batch.schema == &meta::ClockShift::schema) {
+      for (const auto& row : Rows<meta::ClockShift>(batch)) extent.shift = row.offset;
+    }
     if (batch.schema != &meta::Window::schema) return;
     for (const meta::Window& earlier : Rows<meta::Window>(batch)) {
       extent.window = extent.window.clipped_to({earlier.from, earlier.to});
@@ -90,21 +94,37 @@ class SpanFinder final : public RecordSink {
   TimeSpan span() const {
     TimeSpan all;
     for (const auto& [source, extent] : sources_)
-      all.include(extent.records.clipped_to(extent.window));
+      all.include(extent.records.clipped_to(extent.window).shifted(extent.shift));
     return all;
+  }
+
+  // The same stretch on the clock of each source's records.
+  std::map<SourceId, TimeSpan> unshift(TimeSpan window) const {
+    std::map<SourceId, TimeSpan> windows;
+    for (const auto& [source, extent] : sources_)
+      windows[source] = window.shifted(-std::max(extent.shift, -kLatest));
+    return windows;
   }
 
  private:
   struct Extent {
     TimeSpan records;
     TimeSpan window = TimeSpan::all();
+    Nanos shift = 0;
   };
   std::map<SourceId, Extent> sources_;
 };
 
 // What the window needs from tables that cannot be cut by their own times.
 struct Plan {
-  TimeSpan window;
+  // A source that is not listed has no times.
+  TimeSpan window(SourceId source) const {
+    const auto found = windows.find(source);
+    return found == windows.end() ? whole : found->second;
+  }
+
+  TimeSpan whole;
+  std::map<SourceId, TimeSpan> windows;
   NumberSet correlations;
   NumberSet markers;
   std::map<const TableSchema*, std::vector<bool>> paired_rows;  // In the order of delivery.
@@ -114,13 +134,14 @@ struct Plan {
 // The second pass.
 class Planner final : public RecordSink {
  public:
-  explicit Planner(TimeSpan window) { plan_.window = window; }
+  Planner(TimeSpan window, const SpanFinder& finder) : plan_{window, finder.unshift(window)} {}
 
   Wanted wanted(std::string_view table) const override {
     const TableSchema* schema = find_table(table);
     if (schema == &Marker::schema) return Wanted::only({"flags", "timestamp", "id"});
     if (schema == &Memory2::schema)
-      return Wanted::only({"memoryOperationType", "timestamp", "address"});
+      return Wanted::only(
+          {"memoryOperationType", "timestamp", "address", "bytes", "deviceId", "processId"});
     if (rule_for(schema) == Rule::kByGraph) return Wanted::everything();
     if (rule_for(schema) != Rule::kByTime || schema->find(kCorrelation) == nullptr) return {};
     Wanted wanted = Wanted::only({kCorrelation});
@@ -128,8 +149,8 @@ class Planner final : public RecordSink {
     return wanted;
   }
 
-  bool wants_rows_within(SourceId /*source*/, std::string_view table, TimeSpan bounds) override {
-    return rule_for(find_table(table)) != Rule::kByTime || may_hold(plan_.window, bounds);
+  bool wants_rows_within(SourceId source, std::string_view table, TimeSpan bounds) override {
+    return rule_for(find_table(table)) != Rule::kByTime || may_hold(plan_.window(source), bounds);
   }
 
   void consume(const Batch& batch) override {
@@ -137,10 +158,10 @@ class Planner final : public RecordSink {
     if (batch.schema == &Marker::schema) return add_markers(batch);
     if (batch.schema == &Memory2::schema) return add_memory_operations(batch);
     const RowTimes times(batch);
+    const TimeSpan window = plan_.window(batch.source);
     const auto correlations = batch.integers(kCorrelation);
     for (size_t row = 0; row < batch.rows; ++row) {
-      if (plan_.window.admits(times[row]))
-        plan_.correlations.insert(batch.source, correlations[row]);
+      if (window.admits(times[row])) plan_.correlations.insert(batch.source, correlations[row]);
     }
   }
 
@@ -152,7 +173,7 @@ class Planner final : public RecordSink {
     }
     for (auto& [client, graph] : plan_.graphs.by_client) {
       graph.resolve();
-      graph.cut_to(plan_.window);
+      graph.cut_to(plan_.window(client.first));
     }
     return std::move(plan_);
   }
@@ -184,7 +205,8 @@ class Planner final : public RecordSink {
 
   void keep_if_admitted(const TableSchema* table, const Edge* open, const Edge* close) {
     const Edge& first = open != nullptr ? *open : *close;
-    if (!plan_.window.admits({first.time, close != nullptr ? close->time : kLatest})) return;
+    if (!plan_.window(first.source).admits({first.time, close != nullptr ? close->time : kLatest}))
+      return;
     for (const Edge* edge : {open, close}) {
       if (edge != nullptr) plan_.paired_rows[table][edge->row] = true;
     }
@@ -203,13 +225,14 @@ class Cutter final : public RecordSink {
 
   Wanted wanted(std::string_view /*table*/) const override { return Wanted::everything(); }
 
-  bool wants_rows_within(SourceId /*source*/, std::string_view table, TimeSpan bounds) override {
-    return rule_for(find_table(table)) != Rule::kByTime || may_hold(plan_.window, bounds);
+  bool wants_rows_within(SourceId source, std::string_view table, TimeSpan bounds) override {
+    return rule_for(find_table(table)) != Rule::kByTime || may_hold(plan_.window(source), bounds);
   }
 
   void consume(const Batch& batch) override {
     if (marked_sources_.insert(batch.source.value).second) {
-      send_row(sink_, batch.source, meta::Window{plan_.window.start, plan_.window.end});
+      const TimeSpan window = plan_.window(batch.source);
+      send_row(sink_, batch.source, meta::Window{window.start, window.end});
     }
     const std::vector<uint32_t> rows = choose_rows(batch);
     if (rows.size() == batch.rows) return sink_.consume(batch);
@@ -223,6 +246,7 @@ class Cutter final : public RecordSink {
     const Rule rule = rule_for(batch.schema);
     if (rule == Rule::kByGraph) return plan_.graphs.uncut_rows(batch);
     const RowTimes times(batch);
+    const TimeSpan window = plan_.window(batch.source);
     const auto numbers = batch.integers(rule == Rule::kByMarker ? "id" : kCorrelation);
     const auto starts = batch.integers("start");
     const auto ends = batch.integers("end");
@@ -235,9 +259,9 @@ class Cutter final : public RecordSink {
           // An untimed record stays with its launch, so that the window counts it as a loss too.
           return times[row].empty()
                      ? numbers[row] != 0 && plan_.correlations.contains(batch.source, numbers[row])
-                     : plan_.window.admits(times[row]);
+                     : window.admits(times[row]);
         case Rule::kByLifetime:
-          return plan_.window.admits({starts[row], ends[row] == 0 ? kLatest : ends[row]});
+          return window.admits({starts[row], ends[row] == 0 ? kLatest : ends[row]});
         case Rule::kByPair:
           return first_row + row < paired.size() && paired[first_row + row];
         case Rule::kByCorrelation:
@@ -273,7 +297,7 @@ bool cut_window(const RecordSupply& supply, const Window& window, RecordSink& si
   const TimeSpan cut = window.within(span).clipped_to({span.start, saturating_add(span.end, 1)});
   if (cut.duration() == 0) return false;
 
-  Planner planner(cut);
+  Planner planner(cut, finder);
   supply(planner);
   Cutter cutter(planner.finish(), sink);
   supply(cutter);

@@ -53,16 +53,14 @@ class AllocationImporter final : public Importer {
   template <class Row>
   Allocations::Row describe(SourceId source, const Row& row, Nanos start, Nanos end) {
     const MemoryKind kind = memory_kind(row.memoryKind);
+    const ProcessId process =
+        row.processId != 0 ? registry_.process(source, row.processId) : registry_.process(source);
     const bool on_host =
         kind == MemoryKind::kPageable || kind == MemoryKind::kPinned || row.deviceId == kNoNumber;
-    return {start,
-            end,
-            kind,
-            registry_.string(source, row.name),
-            registry_.process(source),
-            on_host ? DeviceId{} : registry_.device(source, row.deviceId),
-            row.address,
-            as_size(row.bytes)};
+    return {start,       end,
+            kind,        registry_.string(source, row.name),
+            process,     on_host ? DeviceId{} : registry_.device(process, row.deviceId),
+            row.address, as_size(row.bytes)};
   }
 
   void add(Allocations::Row row) {

@@ -5,7 +5,7 @@
 #include <array>
 #include <optional>
 
-#include "model/activity.h"
+#include "model/event_tables.h"
 #include "model/import/graph_captures.h"
 #include "model/import/importer.h"
 #include "model/import/timed_rows.h"
@@ -32,15 +32,16 @@ constexpr std::array<std::string_view, 10> kShapeColumns = {"gridX",
                                                             "localMemoryPerThread"};
 
 std::optional<OpKind> kind_of(const TableSchema& table) {
-  if (is_one_of<ConcurrentKernel, Kernel, CdpKernel>(table)) return OpKind::kKernel;
-  if (is_one_of<Memcpy, Memcpy2, MemDecompress>(table)) return OpKind::kMemcpy;
-  if (is_one_of<Memset>(table)) return OpKind::kMemset;
-  if (is_one_of<GraphTrace, DeviceGraphTrace>(table)) return OpKind::kGraph;
+  if (is_one_of<ConcurrentKernel, Kernel, CdpKernel, event::Kernel>(table)) return OpKind::kKernel;
+  if (is_one_of<Memcpy, Memcpy2, MemDecompress, event::Copy>(table)) return OpKind::kMemcpy;
+  if (is_one_of<Memset, event::Set>(table)) return OpKind::kMemset;
+  if (is_one_of<GraphTrace, DeviceGraphTrace, event::Graph>(table)) return OpKind::kGraph;
   return std::nullopt;
 }
 
 // The column whose value decides an operation's name. Empty if all in the table share one.
 std::string_view naming_column(const TableSchema& table) {
+  if (!is_activity(table)) return "name";
   if (is_one_of<Memcpy, Memcpy2>(table)) return "copyKind";
   if (kind_of(table) == OpKind::kGraph) return "graphId";
   return kind_of(table) == OpKind::kKernel ? "name" : "";
@@ -53,13 +54,15 @@ class GpuOpImporter final : public Importer {
   Wanted wanted(const TableSchema& table) const override {
     if (&table == &meta::GraphNode::schema && needs_.links) return Wanted::everything();
     if (!kind_of(table)) return {};
-    Wanted wanted =
-        Wanted::only({"start", "end", "deviceId", "parentGridId", naming_column(table)});
+    Wanted wanted = Wanted::only(
+        {"start", "end", "processId", "deviceId", "parentGridId", naming_column(table)});
     if (needs_.links) wanted.add(kLinkColumns);
     if (needs_.streams) wanted.add(kStreamColumns);
     if (needs_.shapes) wanted.add(kShapeColumns);
     if (needs_.grids) wanted.columns.emplace_back("gridId");
     if (needs_.copies) wanted.add(kCopyColumns);
+    if (needs_.arguments) wanted.add(kArgumentColumns);
+    if (needs_.mangled) wanted.columns.emplace_back("mangledName");
     return wanted;
   }
 
@@ -83,18 +86,21 @@ class GpuOpImporter final : public Importer {
     rows_.copy(ops.end, batch.integers("end"));
     rows_.fill(ops.kind, kind);
     add_names(batch, kind);
-    add_devices(ops.device, batch, "deviceId");
+    rows_.translate(ops.device, batch.integers("processId"), batch.integers("deviceId"),
+                    [&](int64_t pid, int64_t ordinal) {
+                      return registry_.device(owner(batch, pid), low_word(ordinal));
+                    });
     if (batch.schema == &CdpKernel::schema) {
       rows_.copy(ops.launched_by_device, batch.integers("parentGridId"));
     } else {
       rows_.fill(ops.launched_by_device, batch.schema == &DeviceGraphTrace::schema);
     }
     if (needs_.links) add_links(batch, first);
-    if (needs_.streams) {
-      rows_.translate(ops.stream, batch.integers("contextId"), batch.integers("streamId"),
-                      [&](int64_t context, int64_t stream) {
-                        return registry_.stream(batch.source, low_word(context), low_word(stream));
-                      });
+    if (needs_.streams) add_streams(batch, first);
+    if (needs_.arguments) {
+      rows_.copy(ops.external_id, batch.integers("externalId"));
+      rows_.translate(ops.arguments, batch.integers("arguments"),
+                      [&](int64_t id) { return argument_set(batch.source, id); });
     }
     if (needs_.shapes) add_shapes(batch, kind);
     if (needs_.grids) {
@@ -103,6 +109,24 @@ class GpuOpImporter final : public Importer {
     }
     if (needs_.copies && (kind == OpKind::kMemcpy || kind == OpKind::kMemset))
       add_copies(batch, first);
+  }
+
+  ProcessId owner(const Batch& batch, int64_t pid) {
+    if (batch.find("processId") == nullptr || low_word(pid) == event::kOwnProcess)
+      return registry_.process(batch.source);
+    trace_.sources[batch.source.value].names_gpu_owners = true;
+    return registry_.process(batch.source, low_word(pid));
+  }
+
+  ProcessId owner(GpuOpId op) const { return trace_.devices.process[trace_.gpu_ops.device[op]]; }
+
+  void add_streams(const Batch& batch, GpuOpId op) {
+    const auto contexts = batch.integers("contextId");
+    const auto streams = batch.integers("streamId");
+    rows_.append(trace_.gpu_ops.stream, [&](size_t row) {
+      return registry_.stream(owner(GpuOpId{op.value++}), low_word(contexts[row]),
+                              low_word(streams[row]));
+    });
   }
 
   void add_links(const Batch& batch, GpuOpId op) {
@@ -121,6 +145,14 @@ class GpuOpImporter final : public Importer {
     if (column.empty()) {
       rows_.fill(names, trace_.strings.intern(kind == OpKind::kMemset ? "[CUDA memset]"
                                                                       : "[CUDA decompress]"));
+    } else if (batch.find("mangledName") != nullptr && needs_.mangled) {
+      rows_.translate(names, batch.integers("mangledName"), batch.integers(column),
+                      [&](int64_t mangled, int64_t id) {
+                        return kernel_name(batch.source, mangled != 0 ? mangled : id);
+                      });
+    } else if (kind != OpKind::kKernel && column == "name") {
+      rows_.translate(names, batch.integers(column),
+                      [&](int64_t id) { return registry_.name(batch.source, {id}); });
     } else if (kind == OpKind::kKernel) {
       rows_.translate(names, batch.integers(column),
                       [&](int64_t id) { return kernel_name(batch.source, id); });
@@ -149,11 +181,14 @@ class GpuOpImporter final : public Importer {
     });
   }
 
-  void add_devices(Buffer<DeviceId>& devices, const Batch& batch, std::string_view column) {
-    if (batch.schema->find(column) == nullptr) return rows_.fill(devices, DeviceId{});
-    rows_.translate(devices, batch.integers(column), [&](int64_t ordinal) {
-      return registry_.device(batch.source, low_word(ordinal));
-    });
+  void add_peers(Buffer<DeviceId>& devices, const Batch& batch, std::string_view column) {
+    if (batch.find(column) == nullptr) return rows_.fill(devices, DeviceId{});
+    rows_.translate(devices, batch.integers("processId"), batch.integers(column),
+                    [&](int64_t pid, int64_t ordinal) {
+                      return low_word(ordinal) == kNoNumber
+                                 ? DeviceId{}
+                                 : registry_.device(owner(batch, pid), low_word(ordinal));
+                    });
   }
 
   void add_shapes(const Batch& batch, OpKind kind) {
@@ -167,6 +202,7 @@ class GpuOpImporter final : public Importer {
       std::ranges::transform(columns, p.begin(),
                              [&](auto values) { return low_word(values[row]); });
       return shapes_.get(key, [&] {
+        if (batch.schema == &event::Kernel::schema && key == decltype(key){}) return ShapeId{};
         return trace_.shapes.append(
             {{p[0], p[1], p[2]}, {p[3], p[4], p[5]}, p[6], p[7], p[8], p[9]});
       });
@@ -182,9 +218,9 @@ class GpuOpImporter final : public Importer {
                  [&](size_t row) { return as_size(static_cast<uint64_t>(bytes[row])); });
     add_memory_kinds(copies.from_memory, batch, "srcKind");
     add_memory_kinds(copies.to_memory, batch,
-                     batch.schema == &Memset::schema ? "memoryKind" : "dstKind");
-    add_devices(copies.from_device, batch, "srcDeviceId");
-    add_devices(copies.to_device, batch, "dstDeviceId");
+                     kind_of(*batch.schema) == OpKind::kMemset ? "memoryKind" : "dstKind");
+    add_peers(copies.from_device, batch, "srcDeviceId");
+    add_peers(copies.to_device, batch, "dstDeviceId");
   }
 
   void add_memory_kinds(Buffer<MemoryKind>& kinds, const Batch& batch, std::string_view column) {

@@ -81,8 +81,15 @@ class HostEventImporter final : public Importer {
     const StreamId stream = row.streamId == kNoNumber
                                 ? StreamId{}
                                 : registry_.stream(source, row.contextId, row.streamId);
-    trace_.syncs.append({row.start, row.end, name, registry_.process(source), stream,
-                         row.cudaEventId, row.correlationId});
+    trace_.syncs.append({row.start,
+                         row.end,
+                         name,
+                         registry_.process(source),
+                         stream,
+                         row.cudaEventId,
+                         row.correlationId,
+                         {},
+                         0});
   }
 
   void add_overhead(SourceId source, const Overhead& row) {

@@ -1,10 +1,11 @@
 // Imports what names things: sources, strings, processes, threads, devices and streams.
 
+#include <charconv>
 #include <map>
 #include <set>
 
-#include "model/activity.h"
 #include "model/blobs.h"
+#include "model/event_tables.h"
 #include "model/import/importer.h"
 #include "model/meta.h"
 
@@ -18,15 +19,14 @@ class IdentityImporter final : public Importer {
   using Importer::Importer;
 
   Wanted wanted(const TableSchema& table) const override {
-    if (&table == &Device::schema) return Wanted::only({"id", "name"});
-    return is_one_of<StringTable, Name, meta::Source, meta::Window, meta::Note, meta::SourceEnd>(
-               table)
+    if (is_one_of<Device, event::Gpu>(table)) return Wanted::only({"processId", "id", "name"});
+    return is_one_of<StringTable, Name, meta::Source, meta::Window, meta::Note, meta::SourceEnd,
+                     meta::ClockShift, event::Naming, event::Property>(table)
                ? Wanted::everything()
                : Wanted{};
   }
 
   void consume(const Batch& batch) override {
-    Source& source = trace_.sources[batch.source.value];
     if (batch.schema == &StringTable::schema) {
       for (const auto& row : Rows<StringTable>(batch))
         registry_.define_string(batch.source, row._id_, row.value);
@@ -37,6 +37,16 @@ class IdentityImporter final : public Importer {
         const DeviceId device = registry_.device(batch.source, row.id);
         trace_.devices.name[device] = registry_.string(batch.source, row.name);
       }
+    } else if (is_one_of<event::Gpu, event::Naming, event::Property>(*batch.schema)) {
+      held_.push_back(batch.copy());
+    } else {
+      describe(trace_.sources[batch.source.value], batch);
+    }
+  }
+
+  void describe(Source& source, const Batch& batch) {
+    if (batch.schema == &meta::ClockShift::schema) {
+      for (const auto& row : Rows<meta::ClockShift>(batch)) source.shift = row.offset;
     } else if (batch.schema == &meta::Source::schema) {
       for (const auto& row : Rows<meta::Source>(batch)) {
         source.name = row.name;
@@ -59,6 +69,19 @@ class IdentityImporter final : public Importer {
 
   // A name that was given in context 0 is that of the stream with its number in any context.
   void finish() override {
+    // A file names processes that did nothing, so these wait until the others are known.
+    for (const ProcessId process : trace_.processes.ids())
+      known_[{trace_.processes.source[process], trace_.processes.pid[process]}] = process;
+    for (const Batch& batch : held_) {
+      add_held<event::Gpu>(batch);
+      add_held<event::Naming>(batch);
+      add_held<event::Property>(batch);
+    }
+    Threads& threads = trace_.threads;
+    for (const ThreadId thread : threads.ids()) {
+      const auto named = thread_names_.find({threads.process[thread], threads.tid[thread]});
+      if (named != thread_names_.end()) threads.name[thread] = named->second;
+    }
     Streams& streams = trace_.streams;
     for (const StreamId stream : streams.ids()) {
       const auto named = stream_names_.find({streams.process[stream], streams.number[stream]});
@@ -67,6 +90,41 @@ class IdentityImporter final : public Importer {
   }
 
  private:
+  template <class Row>
+  void add_held(const Batch& batch) {
+    if (batch.schema != &Row::schema) return;
+    for (const Row& row : Rows<Row>(batch)) add(batch.source, row);
+  }
+
+  void add(SourceId source, const event::Gpu& row) {
+    const DeviceId device = registry_.device(registry_.process(source, row.processId), row.id);
+    trace_.devices.name[device] = registry_.string(source, row.name);
+  }
+
+  void add(SourceId source, const event::Naming& row) {
+    const auto known = known_.find({source, row.processId});
+    if (known == known_.end() && row.processId != event::kOwnProcess) return;
+    const ProcessId process =
+        row.processId == event::kOwnProcess ? registry_.process(source) : known->second;
+    const StringId name = registry_.string(source, row.name);
+    const auto kind = static_cast<ObjectKind>(row.objectKind);
+    if (kind == ObjectKind::kProcess) trace_.processes.command[process] = name;
+    if (kind == ObjectKind::kThread) thread_names_[{process, row.number}] = name;
+    if (kind == ObjectKind::kStream)
+      stream_names_[{process, static_cast<uint32_t>(row.number)}] = name;
+    if (kind == ObjectKind::kDevice) {
+      const DeviceId device = registry_.device(process, static_cast<uint32_t>(row.number));
+      trace_.devices.label[device] = name;
+    }
+  }
+
+  void add(SourceId source, const event::Property& row) {
+    trace_.sources[source.value].properties[std::string(row.key)] = row.value;
+    if (row.key == event::kRank)
+      std::from_chars(row.value.data(), row.value.data() + row.value.size(),
+                      trace_.processes.rank[registry_.process(source)]);
+  }
+
   void add_name(SourceId source, const Name& row) {
     const ObjectId object = decode_object_id(row.objectKind, row.objectId);
     const StringId name = registry_.string(source, row.name);
@@ -88,6 +146,9 @@ class IdentityImporter final : public Importer {
     }
   }
 
+  std::vector<Batch> held_;
+  std::map<std::pair<SourceId, uint32_t>, ProcessId> known_;
+  std::map<std::pair<ProcessId, int64_t>, StringId> thread_names_;
   std::set<std::string> known_notes_;
   std::map<std::pair<ProcessId, uint32_t>, StringId> stream_names_;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <span>
 #include <vector>
@@ -39,10 +40,18 @@ class Importer {
     return false;
   }
 
+  // For the `arguments` column of an event table.
+  ArgumentSetId argument_set(SourceId source, int64_t id) {
+    return id != 0 && needs_.arguments ? registry_.argument_set(source, static_cast<uint32_t>(id))
+                                       : ArgumentSetId{};
+  }
+
   Trace& trace_;
   Registry& registry_;
   const Needs& needs_;
 };
+
+inline constexpr std::array<std::string_view, 2> kArgumentColumns = {"externalId", "arguments"};
 
 // A size that cannot be real, from a damaged file, stays positive.
 inline int64_t as_size(uint64_t bytes) {
@@ -56,6 +65,7 @@ std::unique_ptr<Importer> make_marker_importer(const Importer::Context& context)
 std::unique_ptr<Importer> make_host_event_importer(const Importer::Context& context);
 std::unique_ptr<Importer> make_device_event_importer(const Importer::Context& context);
 std::unique_ptr<Importer> make_allocation_importer(const Importer::Context& context);
+std::unique_ptr<Importer> make_event_importer(const Importer::Context& context);
 std::unique_ptr<Importer> make_counter_importer(const Importer::Context& context);
 std::unique_ptr<Importer> make_network_importer(const Importer::Context& context);
 

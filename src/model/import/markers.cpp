@@ -90,6 +90,12 @@ class MarkerImporter final : public Importer {
     }
   }
 
+  ArgumentSetId set_of(RangeId range) {
+    ArgumentSetId& set = trace_.ranges.arguments[range];
+    if (!set.valid()) set = registry_.new_argument_set();
+    return set;
+  }
+
   static bool is_number(uint32_t kind) { return kind <= static_cast<uint32_t>(ValueKind::kInt64); }
 
   StringId number_text(uint32_t kind, std::string_view bytes) {
@@ -100,7 +106,8 @@ class MarkerImporter final : public Importer {
 
   void add_arguments(SourceId /*source*/, RangeId range, const MarkerData& data) {
     const auto add = [&](std::string_view key, StringId value) {
-      trace_.arguments.append({range, trace_.strings.intern(key), value});
+      trace_.arguments.append({set_of(range), trace_.strings.intern(key), value,
+                               key == "color" ? ArgumentKind::kText : ArgumentKind::kNumber});
     };
     constexpr uint32_t kHasColor = 2;
     if ((data.flags & kHasColor) != 0)
@@ -115,7 +122,9 @@ class MarkerImporter final : public Importer {
     const StringId value = is_number(argument.kind)
                                ? number_text(argument.kind, bytes_of(argument.value))
                                : registry_.string(source, argument.text);
-    trace_.arguments.append({range, registry_.name(source, argument.key), value});
+    trace_.arguments.append(
+        {set_of(range), registry_.name(source, argument.key), value,
+         is_number(argument.kind) ? ArgumentKind::kNumber : ArgumentKind::kText});
   }
 
   std::vector<Edge> edges_;

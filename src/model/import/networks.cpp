@@ -84,12 +84,16 @@ class GraphImport {
 
   void add_arguments(RangeId range, NetworkId network, StringId backend) {
     if (!needs_.arguments) return;
-    StringPool& strings = trace_.strings;
-    if (network.valid()) {
-      trace_.arguments.append({range, strings.intern("network"),
-                               strings.intern(std::to_string(trace_.networks.guid[network]))});
-    }
-    if (backend.valid()) trace_.arguments.append({range, strings.intern("backend"), backend});
+    trace_.ranges.arguments[range] = argument_sets_.get({network.value, backend.value}, [&] {
+      StringPool& strings = trace_.strings;
+      const ArgumentSetId set = registry_.new_argument_set();
+      if (network.valid()) {
+        const StringId guid = strings.intern(std::to_string(trace_.networks.guid[network]));
+        trace_.arguments.append({set, strings.intern("network"), guid, ArgumentKind::kNumber});
+      }
+      if (backend.valid()) trace_.arguments.append({set, strings.intern("backend"), backend});
+      return set;
+    });
   }
 
   // No release so far sends a network's end, so its load is a mark.
@@ -164,6 +168,7 @@ class GraphImport {
   StringId inference_name_;
   Column<NodeId, uint32_t> rows_;  // Each node's, in the table of its type.
   KeyMap<uint64_t, StringId> texts_;
+  KeyMap<Key<2>, ArgumentSetId> argument_sets_;
   WorkloadId unknown_workload_;
 };
 

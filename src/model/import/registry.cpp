@@ -11,7 +11,8 @@ Registry::StringKey Registry::key_of(SourceId source, int64_t id) {
 void Registry::add_source(SourceId source) {
   while (trace_.sources.size() <= source.value) {
     const SourceId added = SourceId::at(trace_.sources.size());
-    trace_.sources.emplace_back().process = trace_.processes.append({added, kNoNumber, {}});
+    trace_.sources.emplace_back().process =
+        trace_.processes.append({added, kNoNumber, {}, kNoNumber});
   }
 }
 
@@ -36,9 +37,11 @@ StringId Registry::name(SourceId source, field::String reference) {
 }
 
 ProcessId Registry::process(SourceId source, uint32_t pid) {
+  if (pid == kNoNumber) return process(source);
   return processes_.get({source.value, pid}, [&] {
     const ProcessId main = process(source);
-    if (trace_.processes.pid[main] != kNoNumber) return trace_.processes.append({source, pid, {}});
+    if (trace_.processes.pid[main] != kNoNumber)
+      return trace_.processes.append({source, pid, {}, kNoNumber});
     trace_.processes.pid[main] = pid;
     return main;
   });

@@ -23,6 +23,7 @@ class Registry {
 
   // The owner of the records that name no process, as GPU records do not.
   ProcessId process(SourceId source) const { return trace_.sources[source.value].process; }
+  // A pid of kNoNumber gives that owner too.
   ProcessId process(SourceId source, uint32_t pid);
 
   ThreadId thread(SourceId source, uint32_t pid, int64_t tid) {
@@ -30,14 +31,22 @@ class Registry {
         {source.value, pid, static_cast<uint32_t>(tid), static_cast<uint32_t>(tid >> 32)},
         [&] { return trace_.threads.append({process(source, pid), tid, {}}); });
   }
-  DeviceId device(SourceId source, uint32_t ordinal) {
-    return devices_.get({source.value, ordinal},
-                        [&] { return trace_.devices.append({process(source), ordinal, {}, {}}); });
+  DeviceId device(ProcessId owner, uint32_t ordinal) {
+    return devices_.get({owner.value, ordinal},
+                        [&] { return trace_.devices.append({owner, ordinal, {}, {}}); });
+  }
+  DeviceId device(SourceId source, uint32_t ordinal) { return device(process(source), ordinal); }
+  StreamId stream(ProcessId owner, uint32_t context, uint32_t number) {
+    return streams_.get({owner.value, context, number},
+                        [&] { return trace_.streams.append({owner, context, number, {}}); });
   }
   StreamId stream(SourceId source, uint32_t context, uint32_t number) {
-    return streams_.get({source.value, context, number}, [&] {
-      return trace_.streams.append({process(source), context, number, {}});
-    });
+    return stream(process(source), context, number);
+  }
+
+  ArgumentSetId new_argument_set() { return {argument_set_count_++}; }
+  ArgumentSetId argument_set(SourceId source, uint32_t id) {
+    return argument_sets_.get({source.value, id}, [&] { return new_argument_set(); });
   }
 
   // `owner` is needed only the first time, and is by default the source's own process.
@@ -51,6 +60,8 @@ class Registry {
   KeyMap<StringKey, StringId> strings_;
   KeyMap<Key<2>, ProcessId> processes_;
   KeyMap<Key<4>, ThreadId> threads_;
+  KeyMap<Key<2>, ArgumentSetId> argument_sets_;
+  uint32_t argument_set_count_ = 0;
   KeyMap<Key<2>, RuntimeId> runtimes_;
   std::map<ProcessId, uint32_t> runtime_counts_;
   KeyMap<Key<2>, DeviceId> devices_;

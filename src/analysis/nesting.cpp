@@ -1,0 +1,34 @@
+#include "analysis/nesting.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace kernlane {
+
+Nesting::Nesting(const Ranges& ranges, RangeKind kind) {
+  for (const RangeId range : ranges.ids()) {
+    if (ranges.kind[range] == kind) order_.push_back(range);
+  }
+  if (order_.empty()) return;
+  // A merge sort, because each thread's ranges are nearly in order already.
+  std::ranges::stable_sort(order_, [&](RangeId a, RangeId b) {
+    return std::tie(ranges.thread[a].value, ranges.start[a], ranges.end[b]) <
+           std::tie(ranges.thread[b].value, ranges.start[b], ranges.end[a]);
+  });
+  self_times_.resize(ranges.size());
+  std::vector<RangeId> open;
+  for (const RangeId range : order_) {
+    while (!open.empty() && (ranges.thread[open.back()] != ranges.thread[range] ||
+                             ranges.end[open.back()] < ranges.end[range])) {
+      open.pop_back();
+    }
+    self_times_[range] = ranges.end[range] - ranges.start[range];
+    if (!open.empty()) {
+      Nanos& outer = self_times_[open.back()];
+      outer = std::max<Nanos>(0, outer - self_times_[range]);
+    }
+    open.push_back(range);
+  }
+}
+
+}  // namespace kernlane

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "model/core_tables.h"
+
+namespace kernlane {
+
+// How the ranges of one kind lie inside each other.
+class Nesting {
+ public:
+  Nesting(const Ranges& ranges, RangeKind kind);
+
+  // By thread and start, each before those inside it.
+  std::span<const RangeId> order() const { return order_; }
+  // Its time less that of the ranges directly inside it.
+  Nanos self_time(RangeId range) const { return self_times_[range]; }
+
+ private:
+  std::vector<RangeId> order_;
+  Column<RangeId, Nanos> self_times_;
+};
+
+}  // namespace kernlane

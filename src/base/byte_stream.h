@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/input_file.h"
+
+struct inflate_state;
+
+namespace kernlane {
+
+// Reads a file from start to end, and unpacks it on the way if it is gzip.
+class ByteStream {
+ public:
+  explicit ByteStream(const InputFile& file);
+  ByteStream(const ByteStream&) = delete;
+  ByteStream& operator=(const ByteStream&) = delete;
+  ~ByteStream();
+
+  // Fills `room`, unless the stream ends first. Returns how many bytes it gave.
+  size_t read(std::span<char> room);
+
+  // Once it has ended. A stream that is cut or damaged has given what came before.
+  enum class Ending : uint8_t { kWhole, kCut, kDamaged };
+  Ending ending() const { return ending_; }
+
+ private:
+  size_t read_plain(std::span<uint8_t> room);
+  void start_member();
+
+  const InputFile& file_;
+  uint64_t offset_ = 0;
+  std::unique_ptr<inflate_state> gzip_;
+  std::vector<uint8_t> packed_;
+  bool has_ended_ = false;
+  Ending ending_ = Ending::kWhole;
+};
+
+bool is_gzip(const InputFile& file, uint64_t offset = 0);
+
+}  // namespace kernlane

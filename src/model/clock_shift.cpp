@@ -1,0 +1,58 @@
+#include "model/clock_shift.h"
+
+#include <algorithm>
+
+namespace kernlane {
+namespace {
+
+class Shifter {
+ public:
+  Shifter(const Trace& trace, std::span<const Nanos> offsets)
+      : trace_(trace),
+        offsets_(offsets),
+        is_uniform_(std::ranges::count(offsets, offsets.front()) == std::ssize(offsets)) {}
+
+  // `owners` says whose each row is.
+  template <class RowId, class Owner>
+  void shift(Column<RowId, Nanos>& times, const Column<RowId, Owner>& owners) const {
+    for (const RowId row : IdRange<RowId>(times.size())) {
+      const Nanos offset = offsets_[is_uniform_ ? 0 : source_of(owners[row]).value];
+      if (times[row] != kNever) times[row] = saturating_add(times[row], offset);
+    }
+  }
+
+  template <class Table, class Owners>
+  void shift_spans(Table& table, const Owners& owners) const {
+    shift(table.start, owners);
+    shift(table.end, owners);
+  }
+
+ private:
+  SourceId source_of(ProcessId process) const { return trace_.processes.source[process]; }
+  SourceId source_of(ThreadId thread) const { return source_of(trace_.threads.process[thread]); }
+  SourceId source_of(DeviceId device) const { return source_of(trace_.devices.process[device]); }
+  SourceId source_of(CounterId id) const { return source_of(trace_.counters.process[id]); }
+
+  const Trace& trace_;
+  std::span<const Nanos> offsets_;
+  bool is_uniform_;
+};
+
+}  // namespace
+
+void shift_rows(Trace& trace, std::span<const Nanos> offsets) {
+  if (std::ranges::count(offsets, 0) == std::ssize(offsets)) return;
+  const Shifter shifter(trace, offsets);
+  shifter.shift_spans(trace.gpu_ops, trace.gpu_ops.device);
+  shifter.shift_spans(trace.gpu_ranges, trace.gpu_ranges.device);
+  shifter.shift_spans(trace.api_calls, trace.api_calls.thread);
+  shifter.shift_spans(trace.ranges, trace.ranges.thread);
+  shifter.shift_spans(trace.syncs, trace.syncs.process);
+  shifter.shift_spans(trace.device_events, trace.device_events.process);
+  shifter.shift_spans(trace.allocations, trace.allocations.process);
+  shifter.shift_spans(trace.overheads, trace.overheads.process);
+  shifter.shift(trace.samples.time, trace.samples.counter);
+  shifter.shift(trace.replays.capture_time, trace.replays.capture_thread);
+}
+
+}  // namespace kernlane
