@@ -8,7 +8,7 @@ tools=${XDG_CACHE_HOME:-$HOME/.cache}/kernlane
 build_packages=(
   g++ cmake ninja-build ccache pkg-config
   libcli11-dev libdw-dev libelf-dev libfmt-dev libiberty-dev libisal-dev libprotozero-dev
-  libre2-dev libsqlite3-dev libzstd-dev robin-map-dev
+  libre2-dev libsimdjson-dev libsqlite3-dev libzstd-dev robin-map-dev
 )
 
 note() { echo "$*" >&2; }

@@ -2,6 +2,7 @@
 
 #include "base/input_file.h"
 #include "formats/armnn/reader.h"
+#include "formats/chrome/reader.h"
 #include "formats/klt/reader.h"
 #include "formats/nvprof/reader.h"
 #include "formats/sqlite/database.h"
@@ -55,9 +56,6 @@ std::unique_ptr<Reader> open_database(InputFile file) {
     throw CompanionFile(file.name(), "this is what a server sent to Arm NN, and holds no records",
                         "Give the file that m_OutgoingCaptureFile named");
   }
-  if (has("\"traceEvents\"") || has("\"schemaVersion\"")) {
-    throw Error(file.name(), "this is a JSON trace, which this release cannot read", kGiveATrace);
-  }
   if (has("Profiling result:") || has("NVPROF is profiling")) {
     throw NotATrace(file.name(), "this is nvprof's printed output, not a profile",
                     "Make one with `nvprof -o FILE`");
@@ -69,6 +67,7 @@ std::unique_ptr<Reader> open_database(InputFile file) {
 
 std::unique_ptr<Reader> open_reader(const std::string& path) {
   InputFile file = InputFile::open(path);
+  if (chrome::is_json(file)) return chrome::open(std::move(file));
   file.gunzip();
   const std::string head = file.peek(0, 4096);
   if (klt::is_klt(head)) return klt::open(std::move(file));

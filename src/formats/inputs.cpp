@@ -23,7 +23,8 @@ bool is_sidecar(std::string_view name) {
 }
 
 bool is_named_as_trace(std::string_view name) {
-  return name.ends_with(".nvvp") || name.ends_with(".nvprof") || name.ends_with(".klt");
+  return name.ends_with(".nvvp") || name.ends_with(".nvprof") || name.ends_with(".klt") ||
+         name.find(".pt.trace.json") != std::string_view::npos;
 }
 
 std::vector<std::string> list_folder(const std::string& folder) {
@@ -140,7 +141,7 @@ int64_t Inputs::read_folder(Argument& folder, RecordSink& sink) {
     if (!failures.empty()) throw Error(failures.front());
     if (!companions.empty()) throw Error(companions.front());
     throw Error(folder.path, "the folder holds no traces",
-                "Give a folder with nvprof profiles or .klt files directly in it");
+                "Give a folder with traces directly in it");
   }
   if (!has_read_) {
     for (const Error& failure : failures) warn_(std::string("left out ") + failure.what());

@@ -1,0 +1,156 @@
+#include "formats/chrome/members.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "formats/chrome/event_fields.h"
+#include "formats/chrome/mender.h"
+#include "formats/chrome/numbers.h"
+#include "model/losses.h"
+#include "model/meta.h"
+
+namespace kernlane::chrome {
+namespace {
+
+constexpr std::string_view kEventsKey = R"("traceEvents")";
+constexpr size_t kLongestProperty = 4096;
+constexpr LossKind kFullBuffer{
+    "full_profiler_buffers",
+    "PyTorch's profiler ran out of room and stopped recording the GPU early.", true};
+
+// Calls visit(key, value) for each member of an object that is valid JSON.
+void for_each_member(std::string_view object, const std::function<void(const Member&)>& visit) {
+  EventParser(true).parse_one(fmt::format(R"({{"args":{}}})", object), [&](RawEvent& event) {
+    std::ranges::stable_sort(event.arguments, {}, &Member::key);
+    std::ranges::for_each(event.arguments, visit);
+  });
+}
+
+void write_property(const Member& member, SourceWriter& writer) {
+  std::string number;
+  if (member.value.kind == ArgumentKind::kNumber) append_number(member.value.text, number);
+  if (member.value.text.size() <= kLongestProperty)
+    writer.add(event::Property{member.key, number.empty() ? member.value.text : number});
+}
+
+// Early files have the names of CUDA's own struct.
+void write_device(std::string_view object, SourceWriter& writer) {
+  using event::Gpu;
+  static constexpr auto kColumns = std::to_array<std::pair<std::string_view, uint32_t Gpu::*>>({
+      {"id", &Gpu::id},
+      {"computeMajor", &Gpu::computeCapabilityMajor},
+      {"major", &Gpu::computeCapabilityMajor},
+      {"computeMinor", &Gpu::computeCapabilityMinor},
+      {"minor", &Gpu::computeCapabilityMinor},
+      {"numSms", &Gpu::numMultiprocessors},
+      {"multiProcessorCount", &Gpu::numMultiprocessors},
+      {"warpSize", &Gpu::numThreadsPerWarp},
+      {"maxThreadsPerBlock", &Gpu::maxThreadsPerBlock},
+      {"regsPerBlock", &Gpu::maxRegistersPerBlock},
+      {"regsPerMultiprocessor", &Gpu::maxRegistersPerMultiprocessor},
+      {"sharedMemPerBlock", &Gpu::maxSharedMemoryPerBlock},
+      {"sharedMemPerMultiprocessor", &Gpu::maxSharedMemoryPerMultiprocessor},
+      {"maxSharedMemoryPerMultiProcessor", &Gpu::maxSharedMemoryPerMultiprocessor},
+  });
+  Gpu gpu{.processId = event::kOwnProcess};
+  uint32_t threads = 0;
+  for_each_member(object, [&](const Member& member) {
+    const auto number = static_cast<uint64_t>(integer_of(member.value).value_or(0));
+    for (const auto& [key, column] : kColumns) {
+      if (member.key == key) gpu.*column = static_cast<uint32_t>(number);
+    }
+    if (member.key == "name") gpu.name = writer.string(member.value.text);
+    if (member.key == "totalGlobalMem") gpu.globalMemorySize = number;
+    if (member.key.starts_with("maxThreadsPerMulti")) threads = static_cast<uint32_t>(number);
+  });
+  if (gpu.numThreadsPerWarp != 0) gpu.maxWarpsPerMultiprocessor = threads / gpu.numThreadsPerWarp;
+  writer.add(gpu);
+}
+
+void write_devices(std::string_view array, SourceWriter& writer) {
+  Mender mender;
+  while (array.size() > 1 && array[1] == '{' &&
+         mender.read(array.substr(1), Mender::Effort::kCheck) == Mender::Outcome::kSound) {
+    write_device(mender.value(), writer);
+    array.remove_prefix(1 + mender.length());
+  }
+}
+
+// Kineto tells of what it lost only in its log.
+void note_lost_records(std::string_view log, SourceWriter& writer) {
+  if (log.find("Exceeded max GPU buffer") == std::string_view::npos) return;
+  writer.add(row_of(kFullBuffer, 1));
+}
+
+}  // namespace
+
+Members read_members(std::string_view text) {
+  using enum Mender::Outcome;
+  Members members;
+  Mender mender;
+  for (size_t start = 0;
+       (start = text.find_first_not_of(", \n\r\t", start)) != std::string::npos;) {
+    if (text[start] == '}')
+      return {Members::Stop::kAtEndOfObject, start + 1, std::move(members.texts), members.repaired,
+              members.damaged};
+    const std::string_view rest = text.substr(start);
+    Mender::Outcome outcome = rest[0] == '"' ? mender.read(rest, Mender::Effort::kCheck) : kBroken;
+    const std::string_view key = outcome == kSound ? mender.value() : "";
+    const size_t colon = skip_spaces(text, start + key.size());
+    const size_t value = skip_spaces(text, colon + 1);
+    if (outcome == kUnfinished || value >= text.size()) break;
+    if (outcome != kSound || text[colon] != ':') {
+      outcome = kBroken;
+    } else if (key == kEventsKey && text[value] == '[') {
+      return {Members::Stop::kAtEvents, value + 1, std::move(members.texts), members.repaired,
+              members.damaged};
+    } else if (outcome = mender.read(text.substr(value), Mender::Effort::kCheck);
+               outcome == kBroken) {
+      outcome = mender.read(text.substr(value), Mender::Effort::kMend);
+      // A string that ends the object has nothing after it to be told by.
+      if (outcome == kUnfinished) outcome = kBroken;
+    }
+    if (outcome == kTooDeep) members.stop = Members::Stop::kTooDeep;
+    if (outcome == kTooDeep || outcome == kUnfinished) break;
+    if (outcome == kBroken) {
+      // Only the events and their base time are worth a search.
+      members.damaged.push_back(start);
+      const size_t next = std::min(text.find(kEventsKey, start + 1),
+                                   text.find(R"("baseTimeNanoseconds")", start + 1));
+      start =
+          next != std::string::npos ? next : std::max(start + 1, text.find_last_not_of(" \n\r\t"));
+      continue;
+    }
+    if (outcome == kMended) members.repaired.push_back(start);
+    members.texts.push_back(fmt::format("{}:{}", key, mender.value()));
+    start = value + mender.length();
+  }
+  return members;
+}
+
+RunFacts write_members(const std::vector<std::string>& members, SourceWriter& writer) {
+  std::string object;
+  for (const std::string& member : members) object.append(object.empty() ? "" : ",") += member;
+  RunFacts facts;
+  for_each_member("{" + object + "}", [&](const Member& member) {
+    const auto& [key, value] = member;
+    if (key == "baseTimeNanoseconds") {
+      facts.base_time = std::clamp<Nanos>(integer_of(value).value_or(0), 0, kLatest / 2);
+    } else if (key == "deviceProperties" || key == "computeProperties") {
+      write_devices(value.text, writer);
+    } else if (key == "distributedInfo" && value.kind == ArgumentKind::kJson) {
+      for_each_member(value.text, [&](const Member& inner) { write_property(inner, writer); });
+    } else if (key == "host_name") {
+      facts.host = value.text;
+    } else if (key == "INFO" || key == "WARNING" || key == "ERROR") {
+      note_lost_records(value.text, writer);
+      if (key != "INFO") write_property(member, writer);
+    } else if (key != "displayTimeUnit") {
+      write_property(member, writer);
+    }
+  });
+  return facts;
+}
+
+}  // namespace kernlane::chrome

@@ -1,0 +1,416 @@
+#include "formats/chrome/translator.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "formats/chrome/numbers.h"
+#include "model/blobs.h"
+
+namespace kernlane::chrome {
+namespace {
+
+enum class Category : uint8_t {
+  kOther,
+  kOperator,
+  kAnnotation,
+  kPython,
+  kOsCall,
+  kRuntime,
+  kDriver,
+  kKernel,
+  kCopy,
+  kSet,
+  kGraph,
+  kSync,
+  kMtia,
+  kGpuAnnotation,
+  kKernelCounters,
+  kOverhead,
+  kRecording,
+};
+
+Category category_of(const RawEvent& event) {
+  using enum Category;
+  static constexpr auto kSpellings = std::to_array<std::pair<std::string_view, Category>>({
+      {"cpu_op", kOperator},
+      {"cuda_runtime", kRuntime},
+      {"kernel", kKernel},
+      {"python_function", kPython},
+      {"user_annotation", kAnnotation},
+      {"cuda_driver", kDriver},
+      {"gpu_memcpy", kCopy},
+      {"gpu_memset", kSet},
+      {"gpu_graph", kGraph},
+      {"cuda_sync", kSync},
+      {"gpu_user_annotation", kGpuAnnotation},
+      {"cuda_profiler_range", kKernelCounters},
+      {"os_runtime", kOsCall},
+      {"overhead", kOverhead},
+      {"Trace", kRecording},
+      {"mtia_ccp_events", kMtia},
+      {"mtia_runtime", kRuntime},
+      {"xpu_runtime", kRuntime},
+      {"xpu_driver", kDriver},
+      {"privateuse1_runtime", kRuntime},
+      {"privateuse1_driver", kDriver},
+      // The spellings of 2021.
+      {"Operator", kOperator},
+      {"Runtime", kRuntime},
+      {"Kernel", kKernel},
+      {"Memcpy", kCopy},
+      {"Memset", kSet},
+  });
+  for (const auto& [spelling, category] : kSpellings) {
+    if (event.category.text == spelling) return category;
+  }
+  return kOther;
+}
+
+RangeKind range_kind_of(Category category, std::string_view name) {
+  // Until 2022 annotations had the category of operators.
+  if (category == Category::kOperator && !name.starts_with("ProfilerStep#"))
+    return RangeKind::kOperator;
+  if (category == Category::kPython) return RangeKind::kPython;
+  return category == Category::kOsCall ? RangeKind::kOsCall : RangeKind::kRange;
+}
+
+uint32_t memory_kind_named(std::string_view name) {
+  static constexpr std::array<std::string_view, 8> kNames = {
+      "Unknown", "Pageable", "Pinned",        "Device",
+      "Array",   "Managed",  "Device Static", "Managed Static"};
+  return static_cast<uint32_t>(
+      static_cast<size_t>(std::ranges::find(kNames, name) - kNames.begin()) % kNames.size());
+}
+
+// The text after the first `open`, up to the next `close` or the end.
+std::string_view between(std::string_view text, std::string_view open, std::string_view close) {
+  const size_t start = text.find(open);
+  if (start == std::string_view::npos) return {};
+  text.remove_prefix(start + open.size());
+  return text.substr(0, text.find(close));
+}
+
+uint64_t size_of(const Value& value) {
+  return static_cast<uint64_t>(std::max<int64_t>(0, integer_of(value).value_or(0)));
+}
+
+void take_shape(EventFields& event, event::Kernel& kernel) {
+  const Dimensions grid = event.take_dimensions(Known::kGrid);
+  const Dimensions block = event.take_dimensions(Known::kBlock);
+  std::tie(kernel.gridX, kernel.gridY, kernel.gridZ) = std::tuple_cat(grid);
+  std::tie(kernel.blockX, kernel.blockY, kernel.blockZ) = std::tuple_cat(block);
+  kernel.registersPerThread = event.take_number(Known::kRegisters);
+  kernel.staticSharedMemory = event.take_number(Known::kSharedMemory);
+}
+
+// Work that was never measured is at time 0. Only a trace that starts there can have real work at
+// 0.
+template <class Row>
+void mark_untimed(std::vector<Row>& rows, bool starts_near_zero) {
+  for (Row& row : rows) {
+    if (row.start == event::kTimeBias && (row.end == row.start || !starts_near_zero))
+      row.start = row.end = 0;
+  }
+}
+
+}  // namespace
+
+bool Translator::add(RawEvent& raw) {
+  if (raw.phase.text.size() != 1) return raw.phase.text.empty() && raw.time.text.empty();
+  const char phase = raw.phase.text.front();
+  if (phase == 's' || phase == 'f' || phase == 't') {
+    // Kineto's arrows say only what correlation ids and sequence numbers do.
+    const std::string_view category = raw.category.text;
+    const bool is_kinetos = category == "ac2g" || category == "fwdbwd" ||
+                            category.starts_with("async") || category == "forward_backward";
+    rows_.unread_events += is_kinetos ? 0 : 1;
+    return true;
+  }
+
+  EventFields event(raw, rows_);
+  if (event.start() > event::kTimeBias) earliest_ = std::min(earliest_, event.start());
+  switch (phase) {
+    case 'X':
+      add_span(event);
+      break;
+    case 'B':
+    case 'E':
+      add_edge(event, true, phase == 'B');
+      break;
+    case 'b':
+    case 'e':
+    case 'S':
+    case 'F':
+      add_edge(event, false, phase == 'b' || phase == 'S');
+      break;
+    case 'i':
+    case 'I':
+    case 'n':
+    case 'R':
+      add_instant(event);
+      break;
+    case 'C':
+      add_counters(
+          event,
+          {.processId = event.pid(),
+           .deviceId = kNoNumber,
+           .category = rows_.string(raw.category.text.empty() ? "Counters" : raw.category.text),
+           .counterClass = static_cast<uint32_t>(CounterClass::kAbsolute)},
+          true);
+      break;
+    case 'M':
+      add_metadata(event);
+      break;
+    default:
+      ++rows_.unread_events;
+  }
+  return true;
+}
+
+void Translator::finish() {
+  constexpr Nanos kMinute = 60'000'000'000;
+  const bool starts_near_zero = earliest_ == kLatest || earliest_ - event::kTimeBias < kMinute;
+  mark_untimed(rows_.of<event::Kernel>(), starts_near_zero);
+  mark_untimed(rows_.of<event::Copy>(), starts_near_zero);
+  mark_untimed(rows_.of<event::Set>(), starts_near_zero);
+  if (starts_near_zero) return;
+  mark_untimed(rows_.of<event::Call>(), false);
+  mark_untimed(rows_.of<event::Sync>(), false);
+  mark_untimed(rows_.of<event::GpuRange>(), false);
+}
+
+template <class Row>
+void Translator::add_with_rest(EventFields& event, Row row) {
+  if (keeps_arguments_) row.arguments = event.take_rest();
+  rows_.add(row);
+}
+
+void Translator::add_span(EventFields& event) {
+  switch (const Category category = category_of(event.raw())) {
+    case Category::kRuntime:
+    case Category::kDriver:
+      return add_call(event, category == Category::kDriver ? ApiKind::kDriver : ApiKind::kRuntime);
+    case Category::kKernel:
+      return add_kernel(event);
+    case Category::kCopy:
+      return add_copy(event);
+    case Category::kSet:
+      return add_set(event);
+    case Category::kGraph:
+      return add_with_rest(event, gpu_work<event::Graph>(event, event.raw().name.text));
+    case Category::kSync:
+      return add_sync(event);
+    case Category::kMtia:
+      return add_mtia(event);
+    case Category::kGpuAnnotation:
+    case Category::kKernelCounters:
+      return add_gpu_range(event, category == Category::kKernelCounters);
+    case Category::kOverhead:
+      return rows_.add(event::Overhead{event.start(), event.end(),
+                                       rows_.string(event.raw().name.text), event::kOwnProcess});
+    case Category::kRecording:
+      if (event.raw().pid.kind == ArgumentKind::kText) return;
+      [[fallthrough]];
+    default:
+      return add_with_rest(event, host_range(event));
+  }
+}
+
+event::Range Translator::host_range(EventFields& event) {
+  const RawEvent& raw = event.raw();
+  const Category category = category_of(raw);
+  event::Range range{.start = event.start(),
+                     .end = event.end(),
+                     .name = rows_.string(raw.name.text),
+                     .kind = static_cast<uint32_t>(range_kind_of(category, raw.name.text)),
+                     .processId = event.pid(),
+                     .threadId = event.tid(),
+                     .externalId = event.take_number(Known::kExternalId),
+                     .sequence = event.take_number(Known::kSequence, kNoNumber) + 1,
+                     .frameId = event.take_number(Known::kFrame),
+                     .parentFrameId = event.take_number(Known::kParentFrame)};
+  if (category == Category::kOther) range.domain = rows_.string(raw.category.text);
+  if (category == Category::kAnnotation)
+    range.domain = rows_.string(event.take(Known::kDomain).text);
+  // The frames of threads that were running before the profiler started.
+  if (category == Category::kPython && range.processId == 0) range.processId = event::kOwnProcess;
+  return range;
+}
+
+void Translator::add_call(EventFields& event, ApiKind kind) {
+  const event::Call call{.start = event.start(),
+                         .end = event.end(),
+                         .name = rows_.string(event.raw().name.text),
+                         .kind = static_cast<uint32_t>(kind),
+                         .processId = event.pid(),
+                         .threadId = event.tid(),
+                         .correlationId = event.take_number(Known::kCorrelation),
+                         .externalId = event.take_number(Known::kExternalId)};
+  if (event.find("grid").text.starts_with('[')) {
+    LaunchShape shape{{.correlationId = call.correlationId}};
+    take_shape(event, shape.kernel);
+    rows_.add(shape);
+  }
+  add_with_rest(event, call);
+}
+
+// A GPU's events have its number as their pid, and their stream as their tid.
+template <class Row>
+Row Translator::gpu_work(EventFields& event, std::string_view name) {
+  const auto number_in = [](const Value& id) {
+    return static_cast<uint32_t>(integer_of({id.text.substr(id.text.rfind(' ') + 1)}).value_or(0));
+  };
+  const Value stream = event.take(Known::kStream);
+  return {.start = event.start(),
+          .end = event.end(),
+          .name = rows_.string(name),
+          .processId = event.take_number(Known::kProcess, event::kOwnProcess),
+          .deviceId = event.take_number(Known::kDevice, number_in(event.raw().pid)),
+          .contextId = event.take_number(Known::kContext),
+          .streamId = number_in(integer_of(stream) ? stream : event.raw().tid),
+          .correlationId = event.take_number(Known::kCorrelation),
+          .externalId = event.take_number(Known::kExternalId)};
+}
+
+void Translator::add_kernel(EventFields& event) {
+  auto kernel = gpu_work<event::Kernel>(event, event.raw().name.text);
+  take_shape(event, kernel);
+  add_with_rest(event, kernel);
+}
+
+// "Memcpy HtoD (Pageable -> Device)" is named as every other format names it.
+void Translator::add_copy(EventFields& event) {
+  const std::string_view name = event.raw().name.text;
+  const std::string_view direction = name.starts_with("Memcpy ") ? between(name, " ", " ") : "";
+  auto copy = gpu_work<event::Copy>(
+      event, direction.empty() ? std::string(name) : fmt::format("[CUDA memcpy {}]", direction));
+  copy.bytes = size_of(event.take(Known::kBytes));
+  copy.srcKind = memory_kind_named(between(name, "(", " -> "));
+  copy.dstKind = memory_kind_named(between(name, " -> ", ")"));
+  copy.srcDeviceId = event.take_number(Known::kFromDevice, kNoNumber);
+  copy.dstDeviceId = event.take_number(Known::kToDevice, kNoNumber);
+  add_with_rest(event, copy);
+}
+
+void Translator::add_set(EventFields& event) {
+  auto set = gpu_work<event::Set>(event, "[CUDA memset]");
+  set.bytes = size_of(event.take(Known::kBytes));
+  set.memoryKind = memory_kind_named(between(event.raw().name.text, "(", ")"));
+  add_with_rest(event, set);
+}
+
+void Translator::add_sync(EventFields& event) {
+  auto sync = gpu_work<event::Sync>(event, event.raw().name.text);
+  sync.eventId = event.take_number(Known::kEvent, kNoNumber);
+  sync.eventStreamId = event.take_number(Known::kEventStream, kNoNumber);
+  sync.eventCorrelationId = event.take_number(Known::kEventCorrelation);
+  add_with_rest(event, sync);
+}
+
+// MTIA gives one category to its work, its copies and its waiting.
+void Translator::add_mtia(EventFields& event) {
+  const std::string_view name = event.raw().name.text;
+  if (name.starts_with("event_")) return add_sync(event);
+  if (!name.starts_with("dma")) return add_kernel(event);
+  const std::string_view direction = event.find("direction").text;
+  auto copy = gpu_work<event::Copy>(event, name);
+  copy.bytes = size_of(event.find("size"));
+  copy.srcKind = memory_kind_named(direction.starts_with("DEVICE") ? "Device" : "");
+  copy.dstKind = memory_kind_named(direction.ends_with("DEVICE") ? "Device" : "");
+  copy.srcDeviceId = copy.dstDeviceId = kNoNumber;
+  add_with_rest(event, copy);
+}
+
+// The range profiler's events are named after kernels, but their times are not the kernels'.
+void Translator::add_gpu_range(EventFields& event, bool has_counters) {
+  auto range = gpu_work<event::GpuRange>(event, event.raw().name.text);
+  if (has_counters) {
+    range.domain = rows_.string("CUPTI");
+    range.streamId = kNoNumber;
+    add_counters(event,
+                 {.processId = range.processId,
+                  .deviceId = range.deviceId,
+                  .category = range.domain,
+                  .counterClass = static_cast<uint32_t>(CounterClass::kAbsolute)},
+                 false);
+  }
+  add_with_rest(event, range);
+}
+
+void Translator::add_counters(EventFields& event, event::Series series, bool prefixes_name) {
+  const RawEvent& raw = event.raw();
+  std::vector<Member> values = raw.arguments;
+  std::ranges::sort(values, {}, &Member::key);
+  for (const auto& [key, value] : values) {
+    const std::optional<double> number = parse_real(value.text);
+    if (!number || key.data() == nullptr) continue;
+    std::string name(prefixes_name ? raw.name.text : key);
+    if (prefixes_name && !raw.id.text.empty()) name += fmt::format("[{}]", raw.id.text);
+    if (prefixes_name && values.size() > 1) name += fmt::format(".{}", key);
+    series.name = rows_.string(name);
+    rows_.add(SeriesReading{series, {event.start(), 0, *number}});
+  }
+}
+
+void Translator::add_instant(EventFields& event) {
+  const RawEvent& raw = event.raw();
+  if (raw.name.text == "[memory]") return add_memory(event);
+  // Kineto's own marks, which can lie seconds from any work.
+  if (raw.name.text == "Record Window End" || raw.name.text.starts_with("Iteration Start: "))
+    return;
+  event::Range mark = host_range(event);
+  mark.end = mark.start;
+  mark.kind = static_cast<uint32_t>(RangeKind::kMark);
+  add_with_rest(event, mark);
+}
+
+void Translator::add_memory(EventFields& event) {
+  const int64_t bytes = integer_of(event.find("Bytes")).value_or(0);
+  const bool is_on_host = integer_of(event.find("Device Type")).value_or(0) == 0;
+  const uint32_t device =
+      is_on_host ? kNoNumber : static_cast<uint32_t>(size_of(event.find("Device Id")));
+  const uint32_t pid = event.pid();
+  if (bytes != 0) {
+    rows_.add(activity::Memory2{.memoryOperationType = bytes > 0 ? 1U : 2U,
+                                .memoryKind = memory_kind_named(is_on_host ? "Pageable" : "Device"),
+                                .address = size_of(event.find("Addr")),
+                                .bytes = static_cast<uint64_t>(std::abs(bytes)),
+                                .timestamp = event.start(),
+                                .processId = pid,
+                                .deviceId = device});
+  }
+  for (const std::string_view name : {"Total Allocated", "Total Reserved"}) {
+    const std::optional<double> total = parse_real(event.find(name).text);
+    if (!total || *total < 0) continue;
+    rows_.add(SeriesReading{{0, pid, device, rows_.string("PyTorch memory"), rows_.string(name),
+                             rows_.string("bytes"), static_cast<uint32_t>(CounterClass::kAbsolute)},
+                            {event.start(), 0, *total}});
+  }
+}
+
+void Translator::add_metadata(EventFields& event) {
+  const std::string_view what = event.raw().name.text;
+  std::string_view name = event.find("name").text;
+  if (what == "process_name") {
+    rows_.add(event::Naming{static_cast<uint32_t>(ObjectKind::kProcess), event.pid(), 0,
+                            rows_.string(name)});
+  } else if (what == "thread_name" && !name.starts_with("stream ")) {
+    // Kineto writes "thread 4711 (python)".
+    if (name.starts_with("thread ") && name.ends_with(')')) name = between(name, "(", ")");
+    rows_.add(event::Naming{static_cast<uint32_t>(ObjectKind::kThread), event.pid(), event.tid(),
+                            rows_.string(name)});
+  }
+}
+
+void Translator::add_edge(EventFields& event, bool is_on_thread, bool opens) {
+  const RawEvent& raw = event.raw();
+  RangeEdge edge{host_range(event), {}, opens};
+  edge.key = rows_.string(
+      is_on_thread ? fmt::format("{} {}", edge.range.processId, edge.range.threadId)
+                   : fmt::format("{}\n{}\n{}", raw.category.text, raw.id.text, raw.name.text));
+  if (opens && keeps_arguments_) edge.range.arguments = event.take_rest();
+  rows_.add(edge);
+}
+
+}  // namespace kernlane::chrome
