@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <limits>
-#include <numeric>
+#include <utility>
 
 #include "analysis/networks.h"
 #include "analysis/reports.h"
@@ -11,32 +11,87 @@
 namespace kernlane {
 namespace {
 
+// Arm NN's devices are not GPUs, and go by their UIDs.
+Cell device_cell(const Scope& scope, CounterId counter) {
+  const Counters& counters = scope.trace.counters;
+  return counters.device[counter].valid() ? scope.ordinal(counters.device[counter])
+                                          : unless_zero(counters.device_uid[counter]);
+}
+
+bool is_chosen(const Scope& scope, CounterId counter) {
+  const Counters& counters = scope.trace.counters;
+  const std::vector<uint32_t>& devices = scope.question.filter.devices;
+  const auto is_its_device = [&](int64_t number) {
+    return device_cell(scope, counter) == Cell{number};
+  };
+  return (devices.empty() || std::ranges::any_of(devices, is_its_device)) &&
+         (scope.has_name(counters.name[counter]) || scope.has_name(counters.category[counter]));
+}
+
+// A sample, with what the one before it adds, whether or not that one was chosen.
+struct Step {
+  SampleId sample;
+  bool is_first;  // Of its series, or of its job.
+  Nanos interval;
+  double change;
+};
+
 // The chosen samples, in time order.
-std::vector<SampleId> choose_samples(const Scope& scope) {
+std::vector<Step> choose_steps(const Scope& scope) {
   const Counters& counters = scope.trace.counters;
   const Samples& samples = scope.trace.samples;
-  std::vector<SampleId> chosen;
+  Column<CounterId, bool> chosen;
+  for (const CounterId counter : counters.ids()) chosen.push_back(is_chosen(scope, counter));
+  std::vector<SampleId> order;
   for (const SampleId sample : samples.ids()) {
-    const CounterId counter = samples.counter[sample];
-    if (scope.has_time(counters.process[counter], {samples.time[sample], samples.time[sample]}) &&
-        scope.has_device(counters.device[counter]) &&
-        (scope.has_name(counters.name[counter]) || scope.has_name(counters.category[counter])))
-      chosen.push_back(sample);
+    if (chosen[samples.counter[sample]]) order.push_back(sample);
   }
-  std::ranges::stable_sort(chosen, {}, [&](SampleId sample) { return samples.time[sample]; });
-  return chosen;
+  std::ranges::stable_sort(order, {}, [&](SampleId sample) { return samples.time[sample]; });
+
+  std::map<std::tuple<CounterId, uint16_t, bool, uint64_t>, SampleId> latest;
+  std::vector<Step> steps;
+  for (const SampleId sample : order) {
+    const CounterId counter = samples.counter[sample];
+    const Sampling sampling = samples.sampling[sample];
+    const Nanos time = samples.time[sample];
+    const auto [entry, is_new] = latest.try_emplace(
+        {counter, samples.core[sample], sampling == Sampling::kPeriodic, samples.job[sample]},
+        sample);
+    const SampleId before = std::exchange(entry->second, sample);
+    if (scope.has_time(counters.process[counter], {time, time})) {
+      steps.push_back({sample, is_new || sampling == Sampling::kBeforeJob,
+                       time - samples.time[before], samples.value[sample] - samples.value[before]});
+    }
+  }
+  return steps;
+}
+
+// People would not see a column of zeros, though device 0 and a total of 0 say something.
+template <class Test>
+Priority essential_if_any(const Counters& counters, const Test& test) {
+  for (const CounterId counter : counters.ids()) {
+    if (test(counter)) return Priority::kEssential;
+  }
+  return Priority::kDataOnly;
 }
 
 void add_counter_fields(const Scope& scope, ResultTable& table) {
-  table.add_fields({process_field(scope),
-                    origin_field(scope),
-                    kRuntimeField,
-                    {"device", "GPU", Unit::kId, Priority::kHigh},
-                    {"category", "Category", Unit::kText, Priority::kLowest},
-                    {"name", "Name", Unit::kLabel},
-                    {"uid", "UID", Unit::kId, Priority::kDataOnly},
-                    {"core", "Core", Unit::kId, Priority::kVital},
-                    {"class", "Class", Unit::kText, Priority::kLowest}});
+  const Counters& counters = scope.trace.counters;
+  table.add_fields(
+      {process_field(scope),
+       origin_field(scope),
+       kRuntimeField,
+       {"device", "Device", Unit::kId,
+        essential_if_any(counters,
+                         [&](CounterId counter) { return device_cell(scope, counter) != Cell{}; })},
+       {"category", "Category", Unit::kText, Priority::kLowest},
+       {"name", "Name", Unit::kLabel},
+       {"uid", "UID", Unit::kId, Priority::kDataOnly},
+       {"core", "Core", Unit::kId,
+        essential_if_any(
+            counters,
+            [&](CounterId counter) { return counters.uid[counter] != counters.max_uid[counter]; })},
+       {"class", "Class", Unit::kText, Priority::kLowest}});
 }
 
 constexpr size_t kCounterCells = 9;
@@ -47,7 +102,7 @@ std::array<Cell, kCounterCells> counter_cells(const Scope& scope, CounterId coun
   return {scope.pid(counters.process[counter]),
           scope.origin(counters.process[counter]),
           runtime_cell(scope, runtime),
-          scope.ordinal(counters.device[counter]),
+          device_cell(scope, counter),
           scope.text(counters.category[counter]),
           scope.text(counters.name[counter]),
           runtime.valid() ? Cell{counters.uid[counter] + core} : Cell{},
@@ -67,12 +122,13 @@ struct Series {
   double min = std::numeric_limits<double>::infinity();
   double max = -std::numeric_limits<double>::infinity();
   double last = 0;
-  TimeSpan time;
-  double sum_at_start = 0;
+  // A delta covers the time before its sample, and for the first that time is not known.
+  Nanos covered = 0;
+  double covered_sum = 0;
 
-  void add(Nanos when, double value) {
-    time.include({when, when});
-    if (when == time.start) sum_at_start += value;
+  void add(const Step& step, double value) {
+    covered = saturating_add(covered, step.interval);
+    if (covered != 0) covered_sum += value;
     ++count;
     sum += value;
     min = std::min(min, value);
@@ -80,10 +136,8 @@ struct Series {
     last = value;
   }
 
-  // A delta covers the time before its sample, and for the first that time is not known.
   Cell per_second() const {
-    if (time.duration() == 0) return {};
-    return (sum - sum_at_start) * 1e9 / static_cast<double>(time.duration());
+    return covered == 0 ? Cell{} : Cell{covered_sum * 1e9 / static_cast<double>(covered)};
   }
 };
 
@@ -91,9 +145,10 @@ ResultTable values_table(const Scope& scope, bool with_environment) {
   const Counters& counters = scope.trace.counters;
   const Samples& samples = scope.trace.samples;
   std::map<std::tuple<CounterId, uint16_t, Sampling>, Series> all;
-  for (const SampleId sample : choose_samples(scope)) {
+  for (const Step& step : choose_steps(scope)) {
+    const SampleId sample = step.sample;
     all[{samples.counter[sample], samples.core[sample], samples.sampling[sample]}].add(
-        samples.time[sample], samples.value[sample]);
+        step, samples.value[sample]);
   }
 
   ResultTable table;
@@ -103,10 +158,15 @@ ResultTable values_table(const Scope& scope, bool with_environment) {
   add_counter_fields(scope, table);
   table.add_fields({sampling_field(samples),
                     {"samples", "Samples", Unit::kCount, Priority::kMedium},
-                    {"total", "Total", Unit::kReal, Priority::kVital},
+                    {"total", "Total", Unit::kReal,
+                     essential_if_any(counters,
+                                      [&](CounterId counter) {
+                                        return counters.counter_class[counter] ==
+                                               CounterClass::kDelta;
+                                      })},
                     {"per_second", "A second", Unit::kReal, Priority::kHigh},
                     {"min", "Min", Unit::kReal, Priority::kMedium},
-                    {"avg", "Avg", Unit::kReal, Priority::kVital},
+                    {"avg", "Avg", Unit::kReal},
                     {"max", "Max", Unit::kReal, Priority::kHigh},
                     {"last", "Last", Unit::kReal, Priority::kLow},
                     {"units", "Units", Unit::kText, Priority::kVital}});
@@ -125,27 +185,16 @@ ResultTable values_table(const Scope& scope, bool with_environment) {
   return table;
 }
 
-// For a delta, the sum so far. For an absolute value, the change since the periodic sample before,
-// or since the start of its job; NaN if there is none.
-std::vector<double> follow_series(const Trace& trace, std::span<const SampleId> order) {
-  const Samples& samples = trace.samples;
-  std::map<std::tuple<CounterId, uint16_t, bool, uint64_t>, double> before;
-  std::vector<double> derived;
-  for (const SampleId sample : order) {
-    const CounterId counter = samples.counter[sample];
-    const double value = samples.value[sample];
-    const Sampling sampling = samples.sampling[sample];
-    const bool is_delta = trace.counters.counter_class[counter] == CounterClass::kDelta;
-    const auto [entry, is_first] =
-        before.try_emplace({counter, samples.core[sample], sampling == Sampling::kPeriodic,
-                            is_delta ? 0 : samples.job[sample]},
-                           0);
-    const bool starts = is_first || sampling == Sampling::kBeforeJob;
-    const double change = starts ? std::numeric_limits<double>::quiet_NaN() : value - entry->second;
-    entry->second = is_delta ? entry->second + value : value;
-    derived.push_back(is_delta ? entry->second : change);
+std::vector<double> running_totals(const Samples& samples, std::span<const Step> steps) {
+  std::map<std::tuple<CounterId, uint16_t, bool>, double> sums;
+  std::vector<double> totals;
+  for (const Step& step : steps) {
+    const SampleId sample = step.sample;
+    totals.push_back(sums[{samples.counter[sample], samples.core[sample],
+                           samples.sampling[sample] == Sampling::kPeriodic}] +=
+                     samples.value[sample]);
   }
-  return derived;
+  return totals;
 }
 
 }  // namespace
@@ -157,8 +206,8 @@ ResultTable counter_values_digest(const Scope& scope) { return values_table(scop
 ResultTable counter_samples_report(const Scope& scope) {
   const Counters& counters = scope.trace.counters;
   const Samples& samples = scope.trace.samples;
-  const auto order = std::make_shared<std::vector<SampleId>>(choose_samples(scope));
-  const auto derived = std::make_shared<std::vector<double>>(follow_series(scope.trace, *order));
+  const auto steps = std::make_shared<std::vector<Step>>(choose_steps(scope));
+  const auto totals = std::make_shared<std::vector<double>>(running_totals(samples, *steps));
 
   ResultTable table;
   table.empty_reason = "The trace has no counter samples.";
@@ -171,21 +220,24 @@ ResultTable counter_samples_report(const Scope& scope) {
                     {"total", "So far", Unit::kReal, Priority::kHigh},
                     {"change", "Change", Unit::kReal, Priority::kMedium},
                     {"units", "Units", Unit::kText, Priority::kVital}});
-  table.make_rows(order->size(), [&, order, derived](size_t index, std::span<Cell> row) {
-    const SampleId sample = (*order)[index];
+  table.make_rows(steps->size(), [&, steps, totals](size_t index, std::span<Cell> row) {
+    const Step& step = (*steps)[index];
+    const SampleId sample = step.sample;
     const CounterId counter = samples.counter[sample];
     const Sampling sampling = samples.sampling[sample];
     const CounterClass counter_class = counters.counter_class[counter];
-    const Cell followed = std::isnan((*derived)[index]) ? Cell{} : Cell{(*derived)[index]};
+
     row[0] = scope.instant(samples.time[sample]);
     std::ranges::copy(counter_cells(scope, counter, samples.core[sample]), row.begin() + 1);
-    set_cells(row.subspan(1 + kCounterCells),
-              {name_of(sampling),
-               sampling == Sampling::kPeriodic ? Cell{} : guid_cell(samples.job[sample]),
-               counters.runtime[counter].valid() ? Cell{int64_t{samples.raw[sample]}} : Cell{},
-               samples.value[sample], counter_class == CounterClass::kDelta ? followed : Cell{},
-               counter_class == CounterClass::kAbsolute ? followed : Cell{},
-               scope.text(counters.unit[counter])});
+    set_cells(
+        row.subspan(1 + kCounterCells),
+        {name_of(sampling),
+         sampling == Sampling::kPeriodic ? Cell{} : guid_cell(samples.job[sample]),
+         counters.runtime[counter].valid() ? Cell{int64_t{samples.raw[sample]}} : Cell{},
+         samples.value[sample],
+         counter_class == CounterClass::kDelta ? Cell{(*totals)[index]} : Cell{},
+         counter_class == CounterClass::kAbsolute && !step.is_first ? Cell{step.change} : Cell{},
+         scope.text(counters.unit[counter])});
   });
   return table;
 }

@@ -61,7 +61,7 @@ ResultTable projections_report(const Scope& scope) {
   });
 
   ResultTable table = tally.make_table("ranges-on-gpu", "Ranges projected onto the GPU",
-                                       "No range of the trace launched GPU work.");
+                                       "The trace has no range that launched GPU work.");
   table.add_fields(
       {{"domain", "Domain", Unit::kText, Priority::kHigh}, {"name", "Name", Unit::kLabel}});
   add_statistics_fields(table);

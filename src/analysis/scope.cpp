@@ -198,7 +198,7 @@ std::vector<std::string> Scope::unmatched_filters() const {
                        format_duration(static_cast<double>(trace.span.duration())));
   }
   for (const uint32_t device : filter.devices) {
-    if (!contains(trace.devices.ordinal, device))
+    if (!contains(trace.devices.ordinal, device) && !contains(trace.counter_devices.uid, device))
       problems.push_back(fmt::format("the trace has no device {}", device));
   }
   for (const uint32_t stream : filter.streams) {

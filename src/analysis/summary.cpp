@@ -234,10 +234,11 @@ Document summarize(const Scope& scope, std::span<const InputInfo> files) {
   }
   if (!has_activity) {
     document.front().notes.emplace_back(
-        scope.is_filtered() ? "No activity matches the filters."
-                            : "This trace has no activity: no GPU work, API calls or ranges. The "
-                              "program may not have used CUDA, or ended before the profiler saved "
-                              "its records.");
+        scope.is_filtered()
+            ? "No activity matches the filters."
+            : "This trace has no activity: no GPU work, API calls or ranges. The "
+              "program may not have used an accelerator, or ended before the profiler saved "
+              "its records.");
   }
   return document;
 }

@@ -174,10 +174,17 @@ void add_counter_choice(CLI::App& command, record::ArmnnRequest& armnn) {
            "ArmNN_Runtime)",
            [&](const std::string& word) {
              armnn.is_asked_for = true;
-             armnn.counters.push_back(word);
+             armnn.counters.push_back(CLI::detail::trim_copy(word));
              if (armnn.counters.size() > 1 && std::ranges::count(armnn.counters, "none") != 0)
                throw UsageError("--counters takes none only by itself");
            });
+  command.add_flag_callback(
+      "--no-timeline",
+      [&] {
+        armnn.is_asked_for = true;
+        armnn.starts_timeline = false;
+      },
+      "Do not switch Arm NN's timeline on; sample only its counters");
   add_option(command, "--period", "TIME", "How often Arm NN samples them (default: 50ms)",
              [&](const std::string& text) {
                const Nanos micros = parse_time("--period", text) / 1000;

@@ -100,10 +100,10 @@ class Client:
         head = self.pack("6I", 0, 24, 1 << 16, 24, len(self.counters) << 16, 24 + len(sets))
         self.send(2, head + sets + categories)
 
-    def shake_hands(self):
+    def shake_hands(self, expected=(ACKNOWLEDGE, ACTIVATE, REQUEST_DIRECTORY)):
         """Returns the period and the UIDs that the server selects, which are echoed."""
         self.introduce()
-        assert self.commands(3) == [ACKNOWLEDGE, ACTIVATE, REQUEST_DIRECTORY]
+        assert self.commands(len(expected)) == list(expected)
         self.send_directory()
         kind, body = self.receive()
         assert kind == SELECT

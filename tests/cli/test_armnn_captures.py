@@ -183,7 +183,9 @@ def test_a_cut_window_has_what_the_filter_keeps(corpus, name, tmp_path):
     window = ["--from", f"{start}ns", "--to", f"{end + 30_000_000}ns"]
     run("convert", capture, *window, "-o", tmp_path / "a.klt")
     assert losses(tmp_path / "a.klt") == {}
-    for one in "layers", "inferences", "counter-values":
+    totals = pick(report("counter-values", tmp_path / "a.klt"), "name", "samples", "total")
+    assert totals == pick(report("counter-values", capture, *window), "name", "samples", "total")
+    for one in "layers", "inferences":
         assert report(one, tmp_path / "a.klt") == report(one, capture, *window) != []
         assert report(one, tmp_path / "a.klt") != report(one, capture)
 
@@ -269,7 +271,7 @@ FAULTS = {
     "cycle": (add_cycle, {"cyclic_relationships": 2}),
     "cycle of ownership": (add_network_inside_its_layer, {"cyclic_relationships": 2}),
     "undeclared entity": (
-        lambda s, on: s.link(RETENTION, 999, on[0], "x"),
+        lambda s, on: s.link(RETENTION, s.guid(), on[0], "x"),
         {"undeclared_guids": 1},
     ),
     "undeclared label": (
@@ -312,6 +314,50 @@ def test_an_inference_that_lost_a_layer_is_counted(tmp_path):
     stream.inference(network, 0, 100, [(conv, 0, 70), (relu, 70, 100)])
     stream.inference(network, 200, 300, [(conv, 200, 270)])
     assert losses(stream.save(tmp_path)) == {"incomplete_inferences": 1}
+
+
+def test_a_drop_shows_even_if_the_samples_were_dropped_too(tmp_path):
+    stream = Stream()
+    stream.directory("ArmNN_Runtime", counter(4, "Inferences run"))
+    network, _, (conv,) = stream.network("conv")
+    for second in range(3):
+        kept, start = stream.bytes, second * 10**9
+        stream.inference(network, start, start + 100, [(conv, start, start + 70)])
+        stream.sample(start + 200, {4: 1})
+        if second == 1:
+            stream.bytes = kept
+    assert losses(stream.save(tmp_path)) == {"guid_gaps": 1}
+
+
+def test_inferences_after_the_last_sample_hide_no_loss(tmp_path):
+    stream = Stream()
+    stream.directory("ArmNN_Runtime", counter(4, "Inferences run"))
+    network, _, _ = stream.network("conv")
+    stream.sample(0, {4: 2})
+    for second in 1, 2:
+        stream.inference(network, second * 10**9, second * 10**9 + 100)
+    assert losses(stream.save(tmp_path)) == {"missing_inferences": 2}
+    assert "may be missing" in run("report", "layers", stream.save(tmp_path)).stderr
+
+
+def test_a_filter_changes_no_rate(tmp_path):
+    stream = Stream()
+    stream.directory("Npu", counter(1, "beats"), counter(2, "level", absolute=True))
+    network, _, _ = stream.network("conv")
+    for tick in range(100):
+        stream.sample(tick * 10**6, {1: 1, 2: tick})
+    for tick in 10, 90:
+        stream.inference(network, tick * 10**6 - 5, tick * 10**6 + 5)
+    during = (stream.save(tmp_path), "--range", "inference")
+    assert pick(report("counter-values", *during), "total", "per_second")[0] == (2, 1000)
+    assert pick(report("counter-samples", *during, "--name", "level"), "change") == [(1,), (1,)]
+
+
+def test_counters_keep_their_device_and_core(corpus):
+    capture, _ = load(corpus, "20.08-backend-counters")
+    rows = report("counter-values", capture, "--device", "2")
+    assert pick(rows, "device", "name") == [(2, "Bytes read")]
+    assert " Core " in run("summary", capture).stdout
 
 
 def test_cut_joined_and_wrong_files(corpus, tmp_path):

@@ -140,6 +140,16 @@ def test_no_counters(tmp_path):
         client.expect_to_be_quietened()
 
 
+def test_the_timeline_can_be_left_off(tmp_path):
+    with listening(tmp_path, "--clients", 1, "--no-timeline") as listener:
+        with Client() as client:
+            client.shake_hands(expected=(ACKNOWLEDGE, REQUEST_DIRECTORY))
+            client.sample(4, 3)
+        listener.finish()
+    assert losses(listener.trace) == {}
+    assert pick(report("counter-values", listener.trace), "total") == [(3,)]
+
+
 def test_no_more_counters_than_a_sample_holds(tmp_path):
     with listening(tmp_path, "--counters", "all", "--clients", 1) as listener:
         with Client(counters={"Npu": [("Cycles", 0, 999, 0)]}) as client:

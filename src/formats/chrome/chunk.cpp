@@ -45,12 +45,24 @@ size_t find_last_event(std::string_view text, size_t from) {
   return kNowhere;
 }
 
+// A stray bracket must not end the array, so what follows must be a member or the file's end.
+bool can_end_array(std::string_view text, size_t bracket) {
+  const size_t next = skip_spaces(text, bracket + 1);
+  if (next == text.size()) return true;
+  const size_t after = skip_spaces(text, next + 1);
+  const char following = after < text.size() ? text[after] : '\0';
+  if (text[next] == ',') return following == '"' || following == '}' || following == '\0';
+  return text[next] == '}' && following != ',' && following != '}';
+}
+
 // After damage, the bracket that closes the array: one that no event follows.
 size_t find_end_of_array(std::string_view text, size_t from) {
   const size_t last_phase = text.rfind(R"("ph")");
   for (size_t bracket = text.find(']', last_phase == kNowhere ? from : std::max(from, last_phase));
        bracket != kNowhere; bracket = text.find(']', bracket + 1)) {
-    if (size_t before = bracket; last_before(text, before) == '}') return bracket;
+    size_t before = bracket;
+    const bool ends_no_argument = last_before(text, before) == '}' || before + 1 < bracket;
+    if (ends_no_argument && can_end_array(text, bracket)) return bracket;
   }
   return kNowhere;
 }
@@ -117,7 +129,7 @@ void Chunk::salvage() {
     position = text().find_first_not_of(", \n\r\t", position);
     if (position == kNowhere) break;
     findings.stopped_at = position;
-    if (text()[position] == ']') {
+    if (text()[position] == ']' && can_end_array(text(), position)) {
       findings.stop = Stop::kAtEndOfArray;
     } else {
       position = salvage_event(position, translator);

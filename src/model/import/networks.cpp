@@ -4,6 +4,7 @@
 
 #include "model/import/importer.h"
 #include "model/timeline/graph.h"
+#include "model/timeline/left_off.h"
 
 namespace kernlane {
 namespace {
@@ -189,6 +190,36 @@ int64_t count_incomplete(const Trace& trace, size_t first_inference, size_t firs
   return incomplete;
 }
 
+// For each runtime, when `Inferences run` was last sampled, or 0.
+std::vector<Nanos> last_count_times(const Trace& trace) {
+  std::vector<Nanos> times(trace.runtimes.size());
+  for (const SampleId sample : IdRange<SampleId>(times.empty() ? 0 : trace.samples.size())) {
+    const CounterId counter = trace.samples.counter[sample];
+    const RuntimeId runtime = trace.counters.runtime[counter];
+    if (runtime.valid() && trace.strings[trace.counters.name[counter]] == timeline::kInferencesRun)
+      times[runtime.value] = std::max(times[runtime.value], trace.samples.time[sample]);
+  }
+  return times;
+}
+
+struct SeenInferences {
+  int64_t counted = 0;  // Those that had begun by the counter's last sample.
+  int64_t later = 0;
+};
+
+SeenInferences count_inferences(const Graph& graph, Nanos last_counted) {
+  // The counter and the timeline are not read at one instant.
+  constexpr Nanos kLeeway = 1'000'000;
+  SeenInferences seen;
+  for (const Node& node : graph.nodes()) {
+    if (node.type != Word::kInference) continue;
+    const bool is_later =
+        last_counted == 0 || graph.moment(node.start).time > saturating_add(last_counted, kLeeway);
+    ++(is_later ? seen.later : seen.counted);
+  }
+  return seen;
+}
+
 class NetworkImporter final : public Importer {
  public:
   using Importer::Importer;
@@ -199,8 +230,10 @@ class NetworkImporter final : public Importer {
 
   void consume(const Batch& batch) override { graphs_.consume(batch); }
 
-  // After the counters' importer, whose totals the timeline is checked against.
+  // After the counters' importer, whose samples the timeline is checked against.
   void finish() override {
+    const std::vector<Nanos> last_counted = last_count_times(trace_);
+    for (const RuntimeId runtime : trace_.runtimes.ids()) seen_[runtime] = {};
     for (auto& [client, graph] : graphs_.by_client) {
       const RuntimeId runtime = registry_.runtime(client.first, client.second);
       const size_t first_inference = trace_.inferences.size();
@@ -212,37 +245,42 @@ class NetworkImporter final : public Importer {
       if (is_whole(runtime)) {
         trace_.losses.add(loss::kIncompleteInference,
                           count_incomplete(trace_, first_inference, first_execution));
-        check_uncounted(runtime, graph);
+        // Samples are dropped along with the timeline, so the counter alone cannot tell. The
+        // runtimes of a process share its GUIDs, and so leave gaps in each other's.
+        if (std::ranges::count(trace_.runtimes.process, trace_.runtimes.process[runtime]) == 1)
+          trace_.losses.add(loss::kGuidGap, graph.count_gaps());
       }
-      seen_[runtime] = std::ranges::count(graph.nodes(), Word::kInference, &Node::type);
+      seen_[runtime] = count_inferences(
+          graph, runtime.value < last_counted.size() ? last_counted[runtime.value] : 0);
       graph = {};
     }
-    for (const RuntimeId runtime : trace_.runtimes.ids()) {
-      if (is_whole(runtime))
-        trace_.losses.add(loss::kMissingInference,
-                          trace_.runtimes.inferences_run[runtime] - seen_[runtime]);
+    for (const auto& [runtime, seen] : seen_) {
+      if (is_whole(runtime)) compare_with_counter(runtime, seen);
     }
   }
 
  private:
-  bool is_whole(RuntimeId runtime) const {
-    const SourceId source = trace_.processes.source[trace_.runtimes.process[runtime]];
-    return trace_.sources[source.value].window == TimeSpan::all();
+  const Source& source_of(RuntimeId runtime) const {
+    return trace_.sources[trace_.processes.source[trace_.runtimes.process[runtime]].value];
   }
 
-  void check_uncounted(RuntimeId runtime, const Graph& graph) {
+  bool is_whole(RuntimeId runtime) const { return source_of(runtime).window == TimeSpan::all(); }
+
+  void compare_with_counter(RuntimeId runtime, SeenInferences seen) {
     constexpr std::string_view kCannotTell =
-        "Arm NN's counter `Inferences run` was not sampled, so inferences may be missing without "
-        "a sign: Arm NN drops packets silently when its server is slow, and when it aborts.";
-    if (trace_.runtimes.inferences_run[runtime] != kNotCounted) return;
-    // The runtimes of a process share its GUIDs, and so leave gaps in each other's.
-    if (std::ranges::count(trace_.runtimes.process, trace_.runtimes.process[runtime]) == 1)
-      trace_.losses.add(loss::kGuidGap, graph.count_gaps());
-    if (!std::exchange(has_told_of_doubt_, true)) trace_.doubts.emplace_back(kCannotTell);
+        "Arm NN's counter `Inferences run` was not sampled for most of the run, so inferences may "
+        "be missing without a sign: Arm NN drops packets silently when its server is slow, and "
+        "when it aborts.";
+    if (seen.counted + seen.later == 0 && source_of(runtime).properties.contains(kTimelineLeftOff))
+      return;
+    trace_.losses.add(loss::kMissingInference,
+                      trace_.runtimes.inferences_run[runtime] - seen.counted);
+    if (seen.later > seen.counted && !std::exchange(has_told_of_doubt_, true))
+      trace_.doubts.emplace_back(kCannotTell);
   }
 
   timeline::Graphs graphs_;
-  std::map<RuntimeId, int64_t> seen_;
+  std::map<RuntimeId, SeenInferences> seen_;
   bool has_told_of_doubt_ = false;
 };
 

@@ -1,7 +1,6 @@
 #include "model/timeline/graph.h"
 
 #include <algorithm>
-#include <optional>
 
 #include "model/rows.h"
 #include "model/timeline/workload_owners.h"
@@ -213,12 +212,16 @@ int64_t Graph::count_undeclared() const {
 int64_t Graph::count_gaps() const {
   // Building a network uses GUIDs that are never sent, and so does unloading one: two each time.
   constexpr uint64_t kShortestGap = 9;
-  std::optional<uint64_t> last_described;
+  const auto is_structure = [](const Node& entity) {
+    return entity.is_declared && (entity.type == Word::kNetwork || entity.type == Word::kLayer);
+  };
+  uint64_t first = UINT64_MAX;
   for (const Node& entity : nodes_) {
-    if (entity.is_declared && (entity.type == Word::kNetwork || entity.type == Word::kLayer))
-      last_described = std::max(last_described.value_or(0), entity.guid);
+    if (is_structure(entity)) first = std::min(first, entity.guid);
   }
-  return last_described ? index_.count_gaps(*last_described, kShortestGap) : 0;
+  return index_.count_gaps(first, kShortestGap, [&](uint32_t next) {
+    return is_node(next) && is_structure(nodes_[NodeId{id_in(next)}]);
+  });
 }
 
 void Graph::cut_to(TimeSpan window) {

@@ -59,7 +59,7 @@ class Graph {
 
   int64_t count_undeclared() const;
   int64_t count_cyclic() const { return cyclic_; }
-  // Runs of unused GUIDs after the last network was described, long enough for lost packets.
+  // Runs of unused GUIDs that are long enough for lost packets, and that no network follows.
   int64_t count_gaps() const;
 
   // Chooses what a window needs: the networks, and what ran in it.

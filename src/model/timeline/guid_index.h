@@ -33,8 +33,10 @@ class GuidIndex {
     return entry == starts_.end() ? 0 : numbers_[entry->second + (guid % kPageSize)];
   }
 
-  // How many runs of at least `length` GUIDs without a number lie between `first` and the last.
-  int64_t count_gaps(uint64_t first, uint64_t length) const {
+  // Counts the runs of at least `length` GUIDs without a number, from `first` on, unless the number
+  // that follows explains them.
+  template <class Explains>
+  int64_t count_gaps(uint64_t first, uint64_t length, const Explains& explains) const {
     std::vector<std::pair<uint64_t, size_t>> pages(starts_.begin(), starts_.end());
     std::ranges::sort(pages);
     int64_t gaps = 0;
@@ -42,7 +44,7 @@ class GuidIndex {
       for (size_t place = 0; place < kPageSize; ++place) {
         const uint64_t guid = (page * kPageSize) + place;
         if (guid <= first || numbers_[start + place] == 0) continue;
-        if (guid - first > length) ++gaps;
+        if (guid - first > length && !explains(numbers_[start + place])) ++gaps;
         first = guid;
       }
     }

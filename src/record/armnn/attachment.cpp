@@ -63,8 +63,10 @@ void ArmnnAttachment::look_for_unserved_use() {
   collector_->note("The program has loaded Arm NN since it started. To record that, give --armnn.");
 }
 
-void ArmnnAttachment::finish() {
-  if (server_) server_->finish();
+void ArmnnAttachment::finish(bool has_aborted) {
+  if (!server_) return;
+  server_->finish();
+  if (has_aborted) server_->explain_abort();
 }
 
 void ArmnnAttachment::give_up() {

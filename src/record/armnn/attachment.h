@@ -24,7 +24,7 @@ class ArmnnAttachment {
   // Returns whether it is busy.
   bool drain() { return server_ && server_->drain(); }
   void flush();
-  void finish();
+  void finish(bool has_aborted);
   // Lets the clients run on unrecorded.
   void give_up();
 

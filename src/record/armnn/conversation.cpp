@@ -43,7 +43,7 @@ std::string Conversation::greet(const armnn::Metadata& metadata, std::endian ord
 
   std::string commands = command(kAcknowledgement);
   if (!is_wanted) return commands + quieten();
-  if (can_switch_timeline_) {
+  if (can_switch_timeline_ && request_.starts_timeline) {
     // 20.05 does not wait for the acknowledgement. Only a restart makes it describe the networks
     // that it has loaded meanwhile.
     if (!metadata.lists_timeline_messages) commands += command(kDeactivateTimeline);

@@ -2,12 +2,16 @@
 
 #include <fmt/core.h>
 
+#include "model/event_tables.h"
+#include "model/timeline/left_off.h"
+
 namespace kernlane::record {
 
 ArmnnServer::ArmnnServer(RelayProcess& relay, const RelayPlan& plan, Collector& collector,
                          Announce announce)
     : relay_(relay),
       audience_(plan.audience),
+      starts_timeline_(plan.request.starts_timeline),
       collector_(collector),
       context_{{},
                plan.request.period_micros,
@@ -69,8 +73,17 @@ void ArmnnServer::take(const RelayMessage& message, std::string_view content) {
 }
 
 void ArmnnServer::open(const RelayMessage& message, std::string_view command) {
-  connections_.try_emplace(message.connection,
-                           collector_.sources().feed_from_armnn(message.pid, command), context_);
+  ProcessSource& source = collector_.sources().feed_from_armnn(message.pid, command);
+  connections_.try_emplace(message.connection, source, context_);
+  if (!starts_timeline_) source.transcriber.writer().add(event::Property{kTimelineLeftOff, "true"});
+}
+
+void ArmnnServer::explain_abort() const {
+  if (client_count() == 0 || !starts_timeline_) return;
+  collector_.note(
+      "With its timeline on, Arm NN throws when its buffers run out, after 15 unloads, and on a "
+      "layer name that is not ASCII. If that ended the program, --no-timeline samples only the "
+      "counters.");
 }
 
 void ArmnnServer::refuse(int pid) {
@@ -107,7 +120,8 @@ void ArmnnServer::finish() {
   flush();
   if (client_count() == 0) {
     collector_.note(
-        "No Arm NN runtime connected. A program must set m_ProfilingOptions.m_EnableProfiling in "
+        "No Arm NN runtime connected while kernlane was recording. A program must set "
+        "m_ProfilingOptions.m_EnableProfiling in "
         "the IRuntime::CreationOptions that it creates its runtime with, and leave m_FileOnly "
         "off.");
   }

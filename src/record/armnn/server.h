@@ -23,6 +23,8 @@ class ArmnnServer {
   void flush();
   // Takes the rest. A process that is still connected stays unfinished.
   void finish();
+  // Says what may have made a program abort.
+  void explain_abort() const;
 
   size_t client_count() const { return closed_count_ + connections_.size(); }
   size_t closed_count() const { return closed_count_; }
@@ -44,6 +46,7 @@ class ArmnnServer {
 
   RelayProcess& relay_;
   Audience audience_;
+  bool starts_timeline_;
   Collector& collector_;
   LiveRows::Context context_;
   std::map<uint32_t, Connection> connections_;

@@ -14,6 +14,7 @@ struct ArmnnRequest {
   bool is_asked_for = false;          // Even of a program that does not link Arm NN.
   std::vector<std::string> counters;  // Names, categories, UIDs, "all" or "none".
   uint32_t period_micros = 50'000;
+  bool starts_timeline = true;
 };
 
 // What the user asks of a recording.

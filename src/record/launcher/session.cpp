@@ -58,7 +58,7 @@ class Session {
     start();
     try {
       follow();
-      armnn_.finish();
+      armnn_.finish(program_.fatal_signal() == SIGABRT);
       note_what_was_missed();
       collector_.finish(program_.fatal_signal());
       writer_.finish();
