@@ -141,6 +141,7 @@ ResultTable counters_table(const Trace& trace) {
 Needs info_needs() {
   using namespace activity;
   return {.links = true,
+          .arguments = true,
           .row_counts = true,
           .details = {&Metric::schema, &MetricInstance::schema, &InstantaneousMetric::schema,
                       &InstantaneousMetricInstance::schema, &Event::schema, &EventInstance::schema,

@@ -52,7 +52,7 @@ bool can_end_array(std::string_view text, size_t bracket) {
   const size_t after = skip_spaces(text, next + 1);
   const char following = after < text.size() ? text[after] : '\0';
   if (text[next] == ',') return following == '"' || following == '}' || following == '\0';
-  return text[next] == '}' && following != ',' && following != '}';
+  return text[next] == '}' && following != ',' && following != '}' && following != ']';
 }
 
 // After damage, the bracket that closes the array: one that no event follows.

@@ -119,7 +119,7 @@ Dimensions EventFields::take_dimensions(Known argument) {
   Dimensions sizes{};
   if (!text.starts_with('[')) return sizes;
   for (uint32_t& size : sizes) {
-    text.remove_prefix(std::min<size_t>(1, text.size()));
+    text.remove_prefix(std::min(text.find_first_not_of("[],\""), text.size()));
     const size_t length = number_length(text);
     size = static_cast<uint32_t>(parse_scaled(text.substr(0, length), 0).value_or(1));
     text.remove_prefix(length);

@@ -40,6 +40,15 @@ Value* place_for(std::string_view key, RawEvent& event) {
   return key == "id" || key == "id2" ? &event.id : nullptr;
 }
 
+// Keys are short and hardly ever escaped, so they are used where they lie.
+bool read_key(json::field& field, std::string_view& key) {
+  const char* const start = field.key().raw();
+  const char* end = start;
+  while (*end != '"' && *end != '\\') ++end;
+  key = {start, end};
+  return *end == '"' || !field.unescaped_key().get(key);
+}
+
 // The token of a number or a literal has the spaces after it.
 bool read_word(json::value& value, json::json_type type, Value& into) {
   const std::string_view token = value.raw_json_token();
@@ -83,8 +92,7 @@ class EventParser::Walk {
     for (auto result : object) {
       json::field field;
       std::string_view key;
-      if (std::move(result).get(field) || field.unescaped_key().get(key) ||
-          !visit(key, field.value()))
+      if (std::move(result).get(field) || !read_key(field, key) || !visit(key, field.value()))
         return false;
     }
     return true;
@@ -96,7 +104,11 @@ class EventParser::Walk {
     nested_used_ = 0;
     return for_each_member(object, [&](std::string_view key, json::value& value) {
       Value unwanted;
-      if (Value* place = place_for(key, event_)) return read(value, 1, true, *place);
+      if (Value* place = place_for(key, event_)) {
+        const bool is_valid = read(value, 1, true, *place);
+        if (place->kind == ArgumentKind::kJson && place->text == "null") *place = {};
+        return is_valid;
+      }
       json::object arguments;
       if (key != "args" || !value.raw_json_token().starts_with('{'))
         return read(value, 1, false, unwanted);

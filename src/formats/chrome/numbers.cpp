@@ -49,6 +49,28 @@ Decimal take_decimal(std::string_view& text) {
   return decimal;
 }
 
+// The usual case in one pass: digits, at most `scale` of them after a point, and no overflow.
+std::optional<int64_t> parse_plain(std::string_view number, int scale) {
+  constexpr size_t kSafeDigits = 18;
+  const size_t size = number.size();
+  uint64_t value = 0;
+  size_t point = size;
+  for (size_t place = 0; place < size; ++place) {
+    if (is_digit(number[place])) {
+      value = (10 * value) + static_cast<uint64_t>(number[place] - '0');
+    } else if (number[place] == '.' && point == size && place + 1 < size) {
+      point = place;
+    } else {
+      return std::nullopt;
+    }
+  }
+  const int decimals = point == size ? 0 : static_cast<int>(size - point - 1);
+  if (point == 0 || decimals > scale || point + static_cast<size_t>(scale) > kSafeDigits)
+    return std::nullopt;
+  for (int missing = scale - decimals; missing > 0; --missing) value *= 10;
+  return static_cast<int64_t>(value);
+}
+
 }  // namespace
 
 size_t number_length(std::string_view text) {
@@ -57,6 +79,8 @@ size_t number_length(std::string_view text) {
 }
 
 std::optional<int64_t> parse_scaled(std::string_view number, int scale) {
+  if (number.empty()) return std::nullopt;
+  if (const std::optional<int64_t> plain = parse_plain(number, scale)) return plain;
   const Decimal decimal = take_decimal(number);
   if (decimal.whole.empty() || !number.empty()) return std::nullopt;
   const auto digit_at = [&](int64_t place) -> uint64_t {

@@ -71,7 +71,7 @@ class Pass {
         writer_(source, sink, kMostKnownStringBytes),
         assembler_(writer_),
         members_(head.members.texts) {
-    const bool keeps_arguments = sink.wanted(event::Argument::schema.name).rows;
+    const bool keeps_arguments = sink.wanted(event::Argument::schema.name).has("key");
     for (size_t slot = 0; slot < pipeline_slots(); ++slot) chunks_.emplace_back(keeps_arguments);
     repaired_.add(head.members.repaired, head.members_offset);
     damaged_.add(head.members.damaged, head.members_offset);
