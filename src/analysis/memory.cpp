@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::string_view kNoAllocations =
     "The trace has no allocation records. nvprof makes them only with --track-memory-allocations "
-    "on.";
+    "on, and nsys with --cuda-memory-usage true.";
 
 template <class Visit>
 void for_each_allocation(const Scope& scope, const Visit& visit) {

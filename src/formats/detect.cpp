@@ -4,6 +4,8 @@
 #include "formats/armnn/reader.h"
 #include "formats/chrome/reader.h"
 #include "formats/klt/reader.h"
+#include "formats/nsys/reader.h"
+#include "formats/nsys/report.h"
 #include "formats/nvprof/reader.h"
 #include "formats/sqlite/database.h"
 
@@ -17,13 +19,11 @@ constexpr std::string_view kGiveATrace = "Give a .klt file, an nvprof profile or
 std::unique_ptr<Reader> open_database(InputFile file) {
   const std::string name = file.name();
   auto database = std::make_unique<sqlite::Database>(std::move(file));
-  if (database->find_table("StringIds") != nullptr) {
-    throw Error(name, "this is an Nsight Systems export, which this release cannot read",
-                "Use `nsys stats` on it");
-  }
+  if (nsys::is_export(*database)) return nsys::open(std::move(database));
   if (!nvprof::is_profile(*database)) {
-    throw NotATrace(name, "this SQLite database is not a profile: it has none of nvprof's tables",
-                    kGiveATrace);
+    throw NotATrace(
+        name, "this SQLite database is not a profile: it has none of nvprof's or Nsight's tables",
+        kGiveATrace);
   }
   return nvprof::open(std::move(database));
 }
@@ -72,6 +72,7 @@ std::unique_ptr<Reader> open_reader(const std::string& path) {
   const std::string head = file.peek(0, 4096);
   if (klt::is_klt(head)) return klt::open(std::move(file));
   if (armnn::is_capture(head)) return armnn::open(std::move(file));
+  if (nsys::is_report(head)) return nsys::open_report(file);
   if (!head.empty() &&
       sqlite::kMagic.starts_with(std::string_view(head).substr(0, sqlite::kMagic.size()))) {
     return open_database(std::move(file));

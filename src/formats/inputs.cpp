@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "formats/detect.h"
+#include "formats/nsys/report.h"
 #include "model/losses.h"
 #include "model/meta.h"
 
@@ -39,6 +40,7 @@ std::vector<std::string> list_folder(const std::string& folder) {
   }
   if (error)
     throw Error(folder, "cannot list the folder: " + error.message(), "Check its permissions");
+  nsys::drop_exported_reports(paths);
   std::ranges::sort(paths, natural_less);
   return paths;
 }

@@ -67,7 +67,6 @@ def test_files_that_are_no_profiles(tmp_path, content, cause):
 def test_real_files_that_are_no_profiles(corpus):
     assert "Visual Profiler" in refusal(corpus / "nvprof/other_xml_session.nvvp")
     assert "nvprof -i" in refusal(corpus / "nvprof/other_pre_sqlite_binary.nvprof")
-    assert "Nsight Systems" in refusal(corpus / "nsys/v2023_1_julia.sqlite")
 
 
 def test_missing_file_empty_folder_and_other_database(tmp_path):

@@ -88,7 +88,7 @@ class TableReader::Scan {
           slot.decoded = slot.decoder.decode(chunk_at(chunk), key_before(chunk), slot.batch);
         },
         [&](size_t chunk, size_t index) {
-          const Slot& slot = slots[index];
+          Slot& slot = slots[index];
           if (slot.decoded) return deliver_rows(slot.batch);
           const std::optional<int64_t> after = key_before(chunk);
           by_library(fmt::format(" WHERE _rowid_ <= {}{}", chunk_at(chunk).back().last_key,
@@ -121,7 +121,7 @@ class TableReader::Scan {
   const Tally& tally() const { return tally_; }
 
  private:
-  void deliver_rows(const Batch& batch) const {
+  void deliver_rows(Batch& batch) const {
     if (batch.rows != 0) deliver_(batch);
   }
 

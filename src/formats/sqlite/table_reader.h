@@ -24,7 +24,8 @@ class TableReader {
     int64_t repaired_values = 0;
     int64_t library_rows = 0;
   };
-  using Deliver = std::function<void(const Batch&)>;
+  // It may change the batch, which is not used again.
+  using Deliver = std::function<void(Batch&)>;
 
   TableReader(const Database& database, const TableEntry& table);
 

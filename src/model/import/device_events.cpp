@@ -84,21 +84,21 @@ class DeviceEventImporter final : public Importer {
     const auto kind = static_cast<Kind>(known_kind);
     DeviceEvents::Row event = instant(source, kind, kUnifiedMemoryNames[known_kind], row.start);
     if (!is_timed(row.start, row.start)) return;
+    if (row.processId != 0) event.process = registry_.process(source, row.processId);
     if (has_duration(kind)) {
       if (row.end <= row.start) return trace_.losses.add(loss::kUntimedRecord);
       event.end = row.end;
     }
     event.address = row.address;
     if (kind != Kind::kCpuFault && kind != Kind::kThrottling) event.amount = as_size(row.value);
-    place_unified_memory(source, row, event);
+    place_unified_memory(row, event);
     trace_.device_events.append(event);
   }
 
   // What srcId, dstId and flags mean depends on the kind.
-  void place_unified_memory(SourceId source, const UnifiedMemoryCounter& row,
-                            DeviceEvents::Row& event) {
+  void place_unified_memory(const UnifiedMemoryCounter& row, DeviceEvents::Row& event) {
     const auto device = [&](uint32_t id) {
-      return id == kNoNumber ? DeviceId{} : registry_.device(source, id);
+      return id == kNoNumber ? DeviceId{} : registry_.device(event.process, id);
     };
     switch (event.kind) {
       case Kind::kHostToDevice:

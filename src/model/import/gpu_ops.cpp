@@ -134,7 +134,7 @@ class GpuOpImporter final : public Importer {
     const auto nodes = batch.integers("graphNodeId");
     if (nodes.empty() || (nodes[0] == 0 && is_constant(nodes))) return;
     for (const uint32_t row : rows_.chosen()) {
-      if (nodes[row] != 0) captures_.add_op(batch.source, op, static_cast<uint64_t>(nodes[row]));
+      if (nodes[row] != 0) captures_.add_op(owner(op), op, static_cast<uint64_t>(nodes[row]));
       ++op.value;
     }
   }

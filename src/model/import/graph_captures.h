@@ -14,7 +14,7 @@ namespace kernlane {
 class GraphCaptures {
  public:
   void add_node(SourceId source, const meta::GraphNode& node, Registry& registry);
-  void add_op(SourceId source, GpuOpId op, uint64_t node) { ops_.push_back({op, source, node}); }
+  void add_op(ProcessId owner, GpuOpId op, uint64_t node) { ops_.push_back({op, owner, node}); }
   void fill(Replays& replays) const;
 
  private:
@@ -25,13 +25,13 @@ class GraphCaptures {
   };
   struct Op {
     GpuOpId op;
-    SourceId source;
+    ProcessId owner;
     uint64_t node;
   };
 
-  const Node* first_of_chain(SourceId source, uint64_t id) const;
+  const Node* first_of_chain(ProcessId owner, uint64_t id) const;
 
-  std::map<std::pair<SourceId, uint64_t>, Node> nodes_;
+  std::map<std::pair<ProcessId, uint64_t>, Node> nodes_;
   std::vector<Op> ops_;
 };
 

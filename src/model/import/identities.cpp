@@ -120,9 +120,19 @@ class IdentityImporter final : public Importer {
 
   void add(SourceId source, const event::Property& row) {
     trace_.sources[source.value].properties[std::string(row.key)] = row.value;
-    if (row.key == event::kRank)
+    if (const ProcessId process = ranked_process(source, row.key); process.valid())
       std::from_chars(row.value.data(), row.value.data() + row.value.size(),
-                      trace_.processes.rank[registry_.process(source)]);
+                      trace_.processes.rank[process]);
+  }
+
+  // "rank" is that of the source's own process, and "rank 123" that of the process with that pid.
+  ProcessId ranked_process(SourceId source, std::string_view key) const {
+    if (key == event::kRank) return registry_.process(source);
+    if (key.substr(0, key.find(' ')) != event::kRank) return {};
+    uint32_t pid = 0;
+    std::from_chars(key.data() + event::kRank.size() + 1, key.data() + key.size(), pid);
+    const auto known = known_.find({source, pid});
+    return known == known_.end() ? ProcessId{} : known->second;
   }
 
   void add_name(SourceId source, const Name& row) {
