@@ -19,6 +19,8 @@ constexpr size_t kLongestRead = size_t{256} << 10;
 // Reading over a few index pages is cheaper than another system call.
 constexpr uint32_t kWidestGap = 2;
 
+constexpr int kLayoutBits = 9;
+
 // Serial types: how a record's header describes each value.
 constexpr uint64_t kNull = 0;
 constexpr uint64_t kWidestInteger = 6;
@@ -38,13 +40,15 @@ LeafDecoder::LeafDecoder(const InputFile& file, const Geometry& geometry, size_t
     : file_(file),
       geometry_(geometry),
       wanted_(std::move(wanted)),
+      layouts_(size_t{1} << kLayoutBits),
       types_(record_fields),
       offsets_(record_fields) {}
 
 bool LeafDecoder::decode(std::span<const Leaf> leaves, std::optional<int64_t> after_key,
                          Batch& batch) {
   last_key_ = after_key;
-  record_size_ = 0;
+  // They point into the batch before.
+  for (Layout& layout : layouts_) layout.record_size = 0;
   const auto pages_per_read = static_cast<uint32_t>(kLongestRead / geometry_.page_size);
   while (!leaves.empty()) {
     const uint32_t first = leaves[0].page;
@@ -79,6 +83,7 @@ bool LeafDecoder::decode_page(const uint8_t* page, const Leaf& leaf, Batch& batc
   bool has_key = last_key_.has_value();
   int64_t last_key = last_key_.value_or(0);
   const size_t first_row = batch.rows;
+  const Layout* layout = layouts_.data();
   for (size_t cell = 0; cell < cells; ++cell) {
     const size_t offset = load_big16(page + kLeafHeaderSize + (2 * cell));
     if (offset < pointers_end || offset + kSmallestCell > usable) return false;
@@ -92,8 +97,10 @@ bool LeafDecoder::decode_page(const uint8_t* page, const Leaf& leaf, Batch& batc
     last_key = key;
     used += std::max(cell_end - offset, kSmallestCell);
 
-    if (!has_known_header(record, size) && !learn_header(record, size, batch)) return false;
-    store_row(record, key, first_row + cell);
+    // Neighbouring records mostly have the same header.
+    if (!layout->fits(record, size)) layout = find_layout(record, size, batch);
+    if (layout == nullptr) return false;
+    layout->store_row(record, key, first_row + cell);
   }
   batch.rows += cells;
   last_key_ = leaf.last_key;
@@ -101,20 +108,33 @@ bool LeafDecoder::decode_page(const uint8_t* page, const Leaf& leaf, Batch& batc
          accounts_for_page(page, geometry_.usable_size, used);
 }
 
-bool LeafDecoder::has_known_header(const uint8_t* record, size_t size) const {
-  if (size != record_size_) return false;
+bool LeafDecoder::Layout::fits(const uint8_t* record, size_t size) const {
+  if (size != record_size) return false;
   // Word by word, the last one overlapping: a call to memcmp would cost as much as the row.
-  const size_t length = header_.size();
-  if (length < 8) return std::equal(header_.begin(), header_.end(), record);
+  const size_t length = header.size();
+  if (length < 8) return std::equal(header.begin(), header.end(), record);
   const auto difference_at = [&](size_t at) {
-    return load_little<uint64_t>(record + at) ^ load_little<uint64_t>(&header_[at]);
+    return load_little<uint64_t>(record + at) ^ load_little<uint64_t>(&header[at]);
   };
   uint64_t difference = difference_at(length - 8);
   for (size_t at = 0; at + 8 < length; at += 8) difference |= difference_at(at);
   return difference == 0;
 }
 
-bool LeafDecoder::learn_header(const uint8_t* record, size_t size, Batch& batch) {
+const LeafDecoder::Layout* LeafDecoder::find_layout(const uint8_t* record, size_t size,
+                                                    Batch& batch) {
+  constexpr uint64_t kScatter = 0x9e3779b97f4a7c15ULL;
+  // A header of under 128 bytes starts with its length. The hash of any other is merely poor.
+  const size_t length = std::min<size_t>(record[0], size);
+  uint64_t hash = size;
+  for (size_t at = 0; at + 8 < length; at += 8)
+    hash = (hash ^ load_little<uint64_t>(record + at)) * kScatter;
+  if (length >= 8) hash ^= load_little<uint64_t>(record + length - 8);
+  Layout& layout = layouts_[((hash ^ (hash >> 32)) * kScatter) >> (64 - kLayoutBits)];
+  return layout.fits(record, size) || learn_header(record, size, batch, layout) ? &layout : nullptr;
+}
+
+bool LeafDecoder::learn_header(const uint8_t* record, size_t size, Batch& batch, Layout& layout) {
   const uint8_t* at = record;
   const uint64_t header_size = read_varint(at);
   if (header_size > size) return false;
@@ -133,17 +153,17 @@ bool LeafDecoder::learn_header(const uint8_t* record, size_t size, Batch& batch)
   // Rows from before a column was added take its default, which only the library knows.
   if (fields < types_.size()) return false;
 
-  integers_.clear();
-  others_.clear();
+  layout.integers.clear();
+  layout.others.clear();
   for (size_t index = 0; index < wanted_.size(); ++index) {
-    if (!place(wanted_[index], batch.columns[index])) return false;
+    if (!place(wanted_[index], batch.columns[index], layout)) return false;
   }
-  header_.assign(record, header_end);
-  record_size_ = size;
+  layout.header.assign(record, header_end);
+  layout.record_size = size;
   return true;
 }
 
-bool LeafDecoder::place(const RecordField& field, BatchColumn& column) {
+bool LeafDecoder::place(const RecordField& field, BatchColumn& column, Layout& layout) {
   using Kind = OtherPlace::Kind;
   const uint64_t type = types_[field.position];
   const uint32_t offset = offsets_[field.position];
@@ -151,34 +171,34 @@ bool LeafDecoder::place(const RecordField& field, BatchColumn& column) {
   const bool is_integer = column.info.storage == Storage::kInteger;
   if (field.is_row_key) {
     if (!is_integer) return false;
-    others_.push_back({Kind::kRowKey, 0, 0, &column});
+    layout.others.push_back({Kind::kRowKey, 0, 0, &column});
   } else if (type == kNull) {
-    others_.push_back({Kind::kNull, 0, 0, &column});
+    layout.others.push_back({Kind::kNull, 0, 0, &column});
   } else if (is_integer && type <= kWidestInteger) {
-    integers_.push_back({offset, 64 - (8 * length), -1, 0, &column});
+    layout.integers.push_back({offset, 64 - (8 * length), -1, 0, &column});
   } else if (is_integer && (type == kZero || type == kOne)) {
-    integers_.push_back({0, 0, 0, type == kOne ? 1 : 0, &column});
+    layout.integers.push_back({0, 0, 0, type == kOne ? 1 : 0, &column});
   } else if (holds_bytes(column.info.storage) && type >= kFirstBytes) {
-    others_.push_back({Kind::kBytes, offset, length, &column});
+    layout.others.push_back({Kind::kBytes, offset, length, &column});
   } else {
     return false;
   }
   return true;
 }
 
-void LeafDecoder::store_row(const uint8_t* record, int64_t key, size_t row) {
-  for (const IntegerPlace& place : integers_) {
+void LeafDecoder::Layout::store_row(const uint8_t* record, int64_t key, size_t row) const {
+  for (const IntegerPlace& place : integers) {
     const auto word = static_cast<int64_t>(load_big64(record + place.offset));
     place.column->values[row] = ((word >> place.shift) & place.keep) | place.constant;
   }
-  for (const OtherPlace& place : others_) {
+  for (const OtherPlace& place : others) {
     BatchColumn& column = *place.column;
     if (place.kind == OtherPlace::Kind::kRowKey) {
       column.values[row] = key;
       continue;
     }
     if (place.kind == OtherPlace::Kind::kNull) column.nulls.push_back(static_cast<uint32_t>(row));
-    column.bytes.append(as_text({record + place.offset, place.length}));
+    if (place.length != 0) column.bytes.append(as_text({record + place.offset, place.length}));
     column.values[row] = static_cast<int64_t>(column.bytes.size());
   }
 }

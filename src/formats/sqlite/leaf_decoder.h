@@ -45,11 +45,21 @@ class LeafDecoder {
     BatchColumn* column;
   };
 
+  // What one header means.
+  struct Layout {
+    std::vector<uint8_t> header;
+    size_t record_size = 0;  // 0 if the layout is not in use.
+    std::vector<IntegerPlace> integers;
+    std::vector<OtherPlace> others;
+
+    bool fits(const uint8_t* record, size_t size) const;
+    void store_row(const uint8_t* record, int64_t key, size_t row) const;
+  };
+
   bool decode_page(const uint8_t* page, const Leaf& leaf, Batch& batch);
-  bool has_known_header(const uint8_t* record, size_t size) const;
-  bool learn_header(const uint8_t* record, size_t size, Batch& batch);
-  bool place(const RecordField& field, BatchColumn& column);
-  void store_row(const uint8_t* record, int64_t key, size_t row);
+  const Layout* find_layout(const uint8_t* record, size_t size, Batch& batch);
+  bool learn_header(const uint8_t* record, size_t size, Batch& batch, Layout& layout);
+  bool place(const RecordField& field, BatchColumn& column, Layout& layout);
 
   const InputFile& file_;
   Geometry geometry_;
@@ -57,13 +67,10 @@ class LeafDecoder {
   Buffer<uint8_t> pages_;
   std::optional<int64_t> last_key_;
 
-  // Neighbouring records mostly have the same header, so the last one's meaning is kept.
-  std::vector<uint8_t> header_;
-  size_t record_size_ = 0;
+  // A table has few distinct headers, so their meanings are kept, each at its hash.
+  std::vector<Layout> layouts_;
   std::vector<uint64_t> types_;
   std::vector<uint32_t> offsets_;
-  std::vector<IntegerPlace> integers_;
-  std::vector<OtherPlace> others_;
 };
 
 }  // namespace kernlane::sqlite

@@ -10,6 +10,7 @@ Registry::StringKey Registry::key_of(SourceId source, int64_t id) {
 
 void Registry::add_source(SourceId source) {
   while (trace_.sources.size() <= source.value) {
+    counted_strings_.emplace_back();
     const SourceId added = SourceId::at(trace_.sources.size());
     trace_.sources.emplace_back().process =
         trace_.processes.append({added, kNoNumber, {}, kNoNumber});
@@ -17,11 +18,18 @@ void Registry::add_source(SourceId source) {
 }
 
 void Registry::define_string(SourceId source, int64_t id, std::string_view text) {
-  if (id != 0) strings_.get(key_of(source, id), [&] { return trace_.strings.intern(text); });
+  if (id == 0) return;
+  const StringId string =
+      strings_.get(key_of(source, id), [&] { return trace_.strings.intern(text); });
+  std::vector<StringId>& counted = counted_strings_[source.value];
+  if (id == std::ssize(counted) + 1) counted.push_back(string);
 }
 
 StringId Registry::string(SourceId source, field::String reference) {
   if (reference.id == 0) return {};
+  const std::vector<StringId>& counted = counted_strings_[source.value];
+  if (const size_t index = static_cast<size_t>(reference.id) - 1; index < counted.size())
+    return counted[index];
   return strings_.get(key_of(source, reference.id), [&] {
     trace_.losses.add(loss::kMissingName);
     // The same number means another name in another source.

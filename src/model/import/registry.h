@@ -58,6 +58,8 @@ class Registry {
 
   Trace& trace_;
   KeyMap<StringKey, StringId> strings_;
+  // The same by source and id less 1, for as long as a source counts its ids up from 1.
+  std::vector<std::vector<StringId>> counted_strings_;
   KeyMap<Key<2>, ProcessId> processes_;
   KeyMap<Key<4>, ThreadId> threads_;
   KeyMap<Key<2>, ArgumentSetId> argument_sets_;
