@@ -325,11 +325,14 @@ Command parse_arguments(int argc, char** argv, Options& options) {
       options);
 
   CLI::App& convert = add_command(
-      "convert", "Write the traces as one .klt file, whole or a window of them", run_convert);
+      "convert", "Write the traces, or a window of them, as one .klt, Perfetto or Chrome file",
+      run_convert);
   add_traces(convert, options);
   add_output(convert, options.output, options.force,
-             "The file to write; its extension picks the format");
+             "The file to write: .klt, .pftrace, .json or .json.gz");
   add_window(convert, options.question.filter.window);
+  convert.add_flag("--mangled", options.question.mangled,
+                   "Keep kernel names as the file has them, which a .klt always does");
 
   add_printing(add_command("doctor", "What this machine can record, and how to mend what it cannot",
                            run_doctor),

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "base/unicode_text.h"
 #include "render/plain_values.h"
 #include "render/writers.h"
 

@@ -1,51 +1,23 @@
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <array>
 
-#include "base/text.h"
+#include "base/unicode_text.h"
 #include "render/plain_values.h"
 #include "render/writers.h"
 
 namespace kernlane {
 namespace {
 
-bool is_plain(char letter) {
-  return letter >= ' ' && letter < '\x7f' && letter != '"' && letter != '\\';
-}
-
-void append_string(std::string_view value, std::string& text) {
-  text += '"';
-  while (!value.empty()) {
-    const auto plain =
-        static_cast<size_t>(std::ranges::find_if_not(value, is_plain) - value.begin());
-    text += value.substr(0, plain);
-    value.remove_prefix(plain);
-    if (value.empty()) break;
-    const Character character = first_character(value);
-    if (!character.valid) {
-      text += kReplacement;
-    } else if (character.code == '"' || character.code == '\\') {
-      text += {'\\', value[0]};
-    } else if (character.code < 0xa0) {
-      text += fmt::format("\\u{:04x}", static_cast<uint32_t>(character.code));
-    } else {
-      text += value.substr(0, character.length);
-    }
-    value.remove_prefix(character.length);
-  }
-  text += '"';
-}
-
 void append_value(const Cell& cell, Unit unit, std::string& text) {
   std::array<char, kLongestNumber> digits;
   if (const auto* integer = std::get_if<int64_t>(&cell)) {
     const std::string_view number(digits.data(), write_number(*integer, unit, digits.data()));
-    unit == Unit::kAddress ? append_string(number, text) : void(text += number);
+    unit == Unit::kAddress ? append_json_string(number, text) : void(text += number);
   } else if (const auto* real = std::get_if<double>(&cell)) {
     text.append(digits.data(), write_number(*real, unit, digits.data()));
   } else if (const auto* words = std::get_if<std::string_view>(&cell)) {
-    append_string(*words, text);
+    append_json_string(*words, text);
   } else {
     text += "null";
   }

@@ -17,7 +17,4 @@ inline constexpr size_t kLongestNumber = 330;
 char* write_number(int64_t value, Unit unit, char* out);
 char* write_number(double value, Unit unit, char* out);
 
-// U+FFFD, which stands for each byte that is not valid UTF-8.
-inline constexpr std::string_view kReplacement = "\xef\xbf\xbd";
-
 }  // namespace kernlane

@@ -50,16 +50,16 @@ def standin(nvtx_program):
     }
 
 
+def find_peer(path):
+    """Finds a file among the conda-forge packages that scripts/test installs."""
+    found = Path(os.environ.get("KERNLANE_PEERS", "/nonexistent"), path)
+    require(found.exists(), f"needs {path} from conda-forge: install micromamba")
+    return found
+
+
 @pytest.fixture
 def peer():
-    """Finds a file among the conda-forge packages that scripts/test installs."""
-
-    def find(path):
-        found = Path(os.environ.get("KERNLANE_PEERS", "/nonexistent"), path)
-        require(found.exists(), f"needs {path} from conda-forge: install micromamba")
-        return found
-
-    return find
+    return find_peer
 
 
 @pytest.fixture

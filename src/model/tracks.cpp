@@ -1,0 +1,211 @@
+#include "model/tracks.h"
+
+#include <fmt/core.h>
+
+#include <tuple>
+
+#include "base/key_map.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "model/track_rows.h"
+
+namespace kernlane {
+namespace {
+
+// Perfetto counts depth in a byte.
+constexpr size_t kMostDepth = 200;
+
+struct Place {
+  TrackKind kind;
+  ProcessId process;
+  DeviceId device{};
+  ThreadId thread{};
+  StreamId stream{};
+};
+
+// Deals the records of a trace to their tracks.
+class Dealer {
+ public:
+  explicit Dealer(const Trace& trace) : trace_(trace), device_of_(trace.streams.size(), {}) {}
+
+  std::vector<Track> deal() && {
+    add(SliceTable::kRanges, trace_.ranges,
+        [&](RangeId id) { return on_thread(trace_.ranges.thread[id]); });
+    add(SliceTable::kApiCalls, trace_.api_calls,
+        [&](ApiCallId id) { return on_thread(trace_.api_calls.thread[id]); });
+    add(SliceTable::kGpuOps, trace_.gpu_ops, [&](GpuOpId id) {
+      return on_stream(TrackKind::kStream, trace_.gpu_ops.device[id], trace_.gpu_ops.stream[id]);
+    });
+    add(SliceTable::kGpuRanges, trace_.gpu_ranges, [&](GpuRangeId id) {
+      return on_stream(TrackKind::kAnnotations, trace_.gpu_ranges.device[id],
+                       trace_.gpu_ranges.stream[id]);
+    });
+    add(SliceTable::kSyncs, trace_.syncs, [&](SyncId id) { return place_of(id); });
+    add(SliceTable::kOverheads, trace_.overheads,
+        [&](OverheadId id) { return Place{TrackKind::kOverhead, trace_.overheads.process[id]}; });
+    add_device_events();
+    return std::move(tracks_);
+  }
+
+ private:
+  template <class Table, class Locate>
+  void add(SliceTable name, const Table& table, const Locate& locate) {
+    for (const auto id : table.ids())
+      track_at(locate(id)).slices.push_back({table.start[id], table.end[id], name, 0, id.value});
+  }
+
+  void add_device_events() {
+    const DeviceEvents& events = trace_.device_events;
+    for (const DeviceEventId id : events.ids()) {
+      // Readings are among the counters too.
+      if (events.kind[id] == DeviceEventKind::kReading) continue;
+      const TrackKind kind =
+          is_unified_memory(events.kind[id]) ? TrackKind::kUnifiedMemory : TrackKind::kPreemption;
+      track_at({kind, events.process[id], events.device[id]})
+          .slices.push_back(
+              {events.start[id], events.end[id], SliceTable::kDeviceEvents, 0, id.value});
+    }
+  }
+
+  Place on_thread(ThreadId thread) const {
+    return {TrackKind::kThread, trace_.threads.process[thread], {}, thread};
+  }
+
+  Place on_stream(TrackKind kind, DeviceId device, StreamId stream) {
+    if (stream.valid()) device_of_[stream] = device;
+    return {kind, trace_.devices.process[device], device, {}, stream};
+  }
+
+  // CUPTI gives a synchronisation no GPU, but the work on its stream has one.
+  Place place_of(SyncId sync) const {
+    const Syncs& syncs = trace_.syncs;
+    DeviceId device = syncs.device[sync];
+    if (!device.valid() && syncs.stream[sync].valid()) device = device_of_[syncs.stream[sync]];
+    return {TrackKind::kSyncs, syncs.process[sync], device};
+  }
+
+  Track& track_at(const Place& place) {
+    const Key<5> key{static_cast<uint32_t>(place.kind), place.process.value, place.device.value,
+                     place.thread.value, place.stream.value};
+    return tracks_[indexes_.get(key, [&] {
+      tracks_.push_back({place.kind, place.process, place.device, place.thread, place.stream});
+      return tracks_.size() - 1;
+    })];
+  }
+
+  const Trace& trace_;
+  Column<StreamId, DeviceId> device_of_;
+  KeyMap<Key<5>, size_t> indexes_;
+  std::vector<Track> tracks_;
+};
+
+std::string stream_name(const Trace& trace, StreamId stream) {
+  if (!stream.valid() || trace.streams.number[stream] == kNoNumber) return "no stream";
+  const std::string_view given = trace.strings[trace.streams.name[stream]];
+  const std::string name = fmt::format("stream {}", trace.streams.number[stream]);
+  // PyTorch names every stream by its number.
+  if (given.empty() || given == name || given == name + " ") return name;
+  return fmt::format("{} ({})", name, given);
+}
+
+std::string name_of(const Trace& trace, const Track& track) {
+  switch (track.kind) {
+    case TrackKind::kThread: {
+      const std::string_view given = trace.strings[trace.threads.name[track.thread]];
+      return given.empty() ? fmt::format("thread {}", trace.threads.tid[track.thread])
+                           : std::string(given);
+    }
+    case TrackKind::kStream:
+      return stream_name(trace, track.stream);
+    case TrackKind::kAnnotations:
+      return track.stream.valid() ? stream_name(trace, track.stream) + " annotations"
+                                  : "annotations";
+    case TrackKind::kSyncs:
+      return "synchronisation";
+    case TrackKind::kUnifiedMemory:
+      return "unified memory";
+    case TrackKind::kPreemption:
+      return "preemption";
+    case TrackKind::kOverhead:
+      return "profiler overhead";
+  }
+  return "";
+}
+
+uint8_t level_of(const Trace& trace, const Slice& slice) {
+  if (slice.table == SliceTable::kApiCalls)
+    return trace.api_calls.kind[ApiCallId{slice.record}] == ApiKind::kRuntime ? 3 : 4;
+  if (slice.table != SliceTable::kRanges) return 0;
+  switch (trace.ranges.kind[RangeId{slice.record}]) {
+    case RangeKind::kPython:
+    case RangeKind::kNetwork:
+      return 0;
+    case RangeKind::kOperator:
+    case RangeKind::kLayer:
+      return 2;
+    case RangeKind::kOsCall:
+      return 5;
+    default:
+      return 1;
+  }
+}
+
+void arrange(const Trace& trace, Track& track) {
+  for (Slice& slice : track.slices) slice.level = level_of(trace, slice);
+  const auto is_earlier = [](const Slice& one, const Slice& other) {
+    if (one.start != other.start) return one.start < other.start;
+    if (one.end != other.end) return one.end > other.end;
+    return std::pair(one.level, one.record) < std::pair(other.level, other.record);
+  };
+  if (!std::ranges::is_sorted(track.slices, is_earlier))
+    std::ranges::sort(track.slices, is_earlier);
+  // A kernel that runs within the time of another is not its child.
+  const bool nests = track.kind == TrackKind::kThread || track.kind == TrackKind::kAnnotations ||
+                     track.kind == TrackKind::kOverhead;
+  track.rows = assign_rows(track.slices, nests ? kMostDepth : 1);
+  track.name = name_of(trace, track);
+}
+
+}  // namespace
+
+std::vector<Track> lay_out_slices(const Trace& trace) {
+  std::vector<Track> tracks = Dealer(trace).deal();
+  parallel_for(tracks.size(), [&](size_t index) { arrange(trace, tracks[index]); });
+  std::ranges::stable_sort(tracks, {}, [&](const Track& track) {
+    return std::tuple(track.device.valid(), track.process,
+                      track.device.valid() ? trace.devices.ordinal[track.device] : 0,
+                      track.stream.valid() ? trace.streams.number[track.stream] : kNoNumber,
+                      track.kind, track.thread.valid() ? trace.threads.tid[track.thread] : 0);
+  });
+  return tracks;
+}
+
+std::string title_of(const Trace& trace, ProcessId process) {
+  const Processes& processes = trace.processes;
+  const Source& source = trace.sources[processes.source[process].value];
+  // A long command line would hide what tells two processes apart.
+  constexpr size_t kWidestCommand = 32;
+  std::string title = printable(trace.strings[processes.command[process]]);
+  if (display_width(title) > kWidestCommand)
+    title = fmt::format("{}...", head_within(title, kWidestCommand));
+  if (title.empty()) title = "process";
+  if (processes.rank[process] != kNoNumber)
+    title = fmt::format("rank {}: {}", processes.rank[process], title);
+  const auto varies = [&](std::string Source::* part) {
+    return std::ranges::any_of(trace.sources,
+                               [&](const Source& other) { return other.*part != source.*part; });
+  };
+  if (varies(&Source::name)) title += " in " + source.name;
+  if (!source.host.empty() && varies(&Source::host)) title += " on " + source.host;
+  return title;
+}
+
+std::string title_of(const Trace& trace, DeviceId device) {
+  const Devices& devices = trace.devices;
+  const std::string_view name =
+      trace.strings[devices.label[device].valid() ? devices.label[device] : devices.name[device]];
+  const std::string title = fmt::format("GPU {}", devices.ordinal[device]);
+  return name.empty() || name == title ? title : fmt::format("{} ({})", title, name);
+}
+
+}  // namespace kernlane
