@@ -26,8 +26,8 @@ class EventImporter final : public Importer {
 
   void consume(const Batch& batch) override {
     if (batch.schema == &Range::schema) return add_ranges(batch);
+    if (batch.schema == &Sync::schema) return add_syncs(batch);
     add_rows<GpuRange>(batch);
-    add_rows<Sync>(batch);
     add_rows<Overhead>(batch);
     add_rows<Argument>(batch);
     add_rows<Series>(batch);
@@ -63,6 +63,34 @@ class EventImporter final : public Importer {
     rows_.copy(ranges.sequence, batch.integers("sequence"));
   }
 
+  void add_syncs(const Batch& batch) {
+    Syncs& syncs = trace_.syncs;
+    const SourceId source = batch.source;
+    const auto pids = batch.integers("processId");
+    const auto contexts = batch.integers("contextId");
+    const auto streams = batch.integers("streamId");
+    const auto owner = [&](int64_t pid) { return registry_.process(source, low_word(pid)); };
+    rows_.choose(batch);
+    trace_.losses.add(loss::kUntimedRecord, rows_.left_out());
+    rows_.copy(syncs.start, batch.integers("start"));
+    rows_.copy(syncs.end, batch.integers("end"));
+    rows_.translate(syncs.name, batch.integers("name"),
+                    [&](int64_t id) { return registry_.name(source, {id}); });
+    rows_.translate(syncs.process, pids, owner);
+    rows_.append(syncs.stream, [&](size_t row) {
+      const uint32_t number = low_word(streams[row]);
+      return number == kNoNumber
+                 ? StreamId{}
+                 : registry_.stream(owner(pids[row]), low_word(contexts[row]), number);
+    });
+    rows_.copy(syncs.event, batch.integers("eventId"));
+    rows_.copy(syncs.correlation, batch.integers("correlationId"));
+    rows_.translate(
+        syncs.device, pids, batch.integers("deviceId"),
+        [&](int64_t pid, int64_t ordinal) { return device_of(owner(pid), low_word(ordinal)); });
+    rows_.copy(syncs.event_correlation, batch.integers("eventCorrelationId"));
+  }
+
   template <class Row>
   void add_rows(const Batch& batch) {
     if (batch.schema != &Row::schema) return;
@@ -86,14 +114,6 @@ class EventImporter final : public Importer {
                               registry_.string(source, row.domain),
                               registry_.device(process, row.deviceId), stream_of(process, row),
                               argument_set(source, row.arguments)});
-  }
-
-  void add(SourceId source, const Sync& row) {
-    if (!is_timed(row.start, row.end)) return;
-    const ProcessId process = registry_.process(source, row.processId);
-    trace_.syncs.append({row.start, row.end, registry_.name(source, row.name), process,
-                         stream_of(process, row), row.eventId, row.correlationId,
-                         device_of(process, row.deviceId), row.eventCorrelationId});
   }
 
   void add(SourceId source, const Overhead& row) {
