@@ -158,6 +158,21 @@ void add_question(CLI::App& command, Question& question) {
   command.add_flag("--mangled", question.mangled, "Keep kernel names as the file has them");
 }
 
+void add_query(CLI::App& command, Options& options) {
+  add_traces(command, options);
+  add_option(command, "--sql", "TEXT", "One query, in SQLite's dialect (default: standard input)",
+             [&](const std::string& text) { options.sql = text; });
+  add_option(command, "--sql-file", "FILE", "Read the query from FILE",
+             [&](const std::string& path) { options.sql_file = path; });
+  command.add_flag("--schema", options.lists_schema, "List the tables and columns; needs no TRACE");
+  add_printing(command, options);
+  add_option(command, "--top", "N", "Only the first N rows", [&](const std::string& text) {
+    options.question.top = parse_number("--top", text, 1);
+  });
+  command.add_flag("--mangled", options.question.mangled, "Keep kernel names as the file has them");
+  command.footer("Try: kernlane query TRACE --sql 'SELECT name, duration_ns FROM kernels LIMIT 5'");
+}
+
 void add_summary_choice(CLI::App& command, Options& options) {
   add_option(command, "--summary", "WHEN",
              "auto (default: unless the trace is very large), always or never",
@@ -277,7 +292,7 @@ void check_options(const Options& options, Command command) {
   if (command == run_record && options.recording.command.empty())
     throw UsageError("give the program to run: kernlane record -- ./app");
   if (options.traces.empty() && command != run_report && command != run_record &&
-      command != run_listen && command != run_doctor)
+      command != run_listen && command != run_doctor && !options.lists_schema)
     throw UsageError("give at least one TRACE: a file, or a folder of them");
 }
 
@@ -323,6 +338,8 @@ Command parse_arguments(int argc, char** argv, Options& options) {
   add_directory(
       add_command("counters", "The counter directory: what a trace could sample", run_counters),
       options);
+
+  add_query(add_command("query", "SQL over the traces", run_query), options);
 
   CLI::App& convert = add_command(
       "convert", "Write the traces, or a window of them, as one .klt, Perfetto or Chrome file",

@@ -22,6 +22,9 @@ struct Options {
   std::optional<size_t> width;
   std::string output;
   bool force = false;
+  std::optional<std::string> sql;
+  std::optional<std::string> sql_file;
+  bool lists_schema = false;
   record::Request recording;
   enum class Summary : uint8_t { kIfQuick, kAlways, kNever } summary = Summary::kIfQuick;
 };
@@ -36,6 +39,7 @@ int run_summary(const Options& options);
 int run_report(const Options& options);
 int run_info(const Options& options);
 int run_counters(const Options& options);
+int run_query(const Options& options);
 int run_convert(const Options& options);
 
 // Fills `options`, and returns the command, or null if it printed help. Throws UsageError.

@@ -27,8 +27,11 @@ void append_value(const Cell& cell, Unit unit, std::string& text) {
 void write_array(const ResultTable& table, std::string_view indent, Output& output) {
   std::vector<std::string> keys;
   keys.reserve(table.fields.size());
-  for (const Field& field : table.fields)
-    keys.push_back(fmt::format("{}\"{}\": ", keys.empty() ? "  {" : ", ", field.key));
+  for (const Field& field : table.fields) {
+    std::string& key = keys.emplace_back(keys.empty() ? "  {" : ", ");
+    append_string(field.key, key);
+    key += ": ";
+  }
   output.write("[");
   const auto write_row = [&](size_t row, std::span<const Cell> cells, std::string& text) {
     text.append(row == 0 ? "\n" : ",\n").append(indent);

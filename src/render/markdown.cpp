@@ -26,7 +26,7 @@ void write_markdown(const ResultTable& table, Output& output) {
   std::string headings = "|";
   std::string rule = "|";
   for (const ShownColumn& column : columns) {
-    headings.append(" ").append(column.field->heading).append(" |");
+    headings.append(" ").append(escaped(column.field->heading)).append(" |");
     rule += column.is_text() ? " --- |" : " ---: |";
   }
   output.write(headings + "\n" + rule + "\n");
