@@ -29,7 +29,7 @@ void write_array(const ResultTable& table, std::string_view indent, Output& outp
   keys.reserve(table.fields.size());
   for (const Field& field : table.fields) {
     std::string& key = keys.emplace_back(keys.empty() ? "  {" : ", ");
-    append_string(field.key, key);
+    append_json_string(field.key, key);
     key += ": ";
   }
   output.write("[");
