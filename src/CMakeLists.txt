@@ -2,7 +2,9 @@
 function(kernlane_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${name}/*.cpp")
   add_library(kernlane_${name} STATIC ${sources})
-  target_include_directories(kernlane_${name} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+  target_include_directories(kernlane_${name} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
+  # They go into the shared library too. Hidden, their calls cost no more than in a program.
+  set_target_properties(kernlane_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
   target_link_libraries(kernlane_${name} ${ARGN})
 endfunction()
 

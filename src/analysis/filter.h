@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,6 +28,8 @@ struct GroupBy {
   bool stream = false;
   bool shape = false;  // An operator's input shapes.
 };
+
+const std::map<std::string, bool GroupBy::*>& grouping_keys();
 
 struct Question {
   Filter filter;

@@ -173,6 +173,39 @@ const Report* find_report(std::string_view name) {
   return found == reports.end() ? nullptr : &*found;
 }
 
+Question fit_question(Question question, const Report& report, const Unheeded& unheeded) {
+  const auto drop = [&](auto& value, bool is_set, bool applies, std::string_view option) {
+    if (!is_set || applies) return;
+    unheeded(option);
+    value = {};
+  };
+  const auto filters = [&](Aspect aspect) { return (report.filters & aspect) != 0; };
+  const auto groups = [&](Aspect aspect) { return (report.groupings & aspect) != 0; };
+  Filter& filter = question.filter;
+  drop(filter.window, !filter.window.is_whole(), filters(kOfTime), "--from or --to");
+  drop(filter.range, filter.range.has_value(), filters(kOfTime), "--range");
+  drop(filter.devices, !filter.devices.empty(), filters(kOfDevice), "--device");
+  drop(filter.streams, !filter.streams.empty(), filters(kOfStream), "--stream");
+  drop(filter.processes, !filter.processes.empty(), filters(kOfProcess), "--process");
+  drop(filter.name, filter.name.has_value(), filters(kOfName), "--name");
+  GroupBy& by = question.by;
+  drop(by.process, by.process, groups(kOfProcess), "--by process");
+  drop(by.thread, by.thread, groups(kOfThread), "--by thread");
+  drop(by.device, by.device, groups(kOfDevice), "--by device");
+  drop(by.stream, by.stream, groups(kOfStream), "--by stream");
+  drop(by.shape, by.shape, groups(kOfShape), "--by shape");
+  return question;
+}
+
+const std::map<std::string, bool GroupBy::*>& grouping_keys() {
+  static const std::map<std::string, bool GroupBy::*> keys = {{"process", &GroupBy::process},
+                                                              {"thread", &GroupBy::thread},
+                                                              {"device", &GroupBy::device},
+                                                              {"stream", &GroupBy::stream},
+                                                              {"shape", &GroupBy::shape}};
+  return keys;
+}
+
 ResultTable make_report(const Report& report, const Scope& scope) {
   ResultTable table = report.make(scope);
   if (scope.question.top) table.limit_rows(*scope.question.top);

@@ -32,6 +32,10 @@ struct Report {
 std::span<const Report> all_reports();
 const Report* find_report(std::string_view name);
 
+// An option that a report cannot honour is named and dropped, never ignored in silence.
+using Unheeded = std::function<void(std::string_view option)>;
+Question fit_question(Question question, const Report& report, const Unheeded& unheeded);
+
 // The report's table, cut to --top.
 ResultTable make_report(const Report& report, const Scope& scope);
 

@@ -1,11 +1,12 @@
-# The public library. The decoder is compiled into it again, so that the program's own layers need
-# not be position-independent, and the library needs nothing but the C++ runtime.
-set(decoder_sources counter_directory.cpp decoder.cpp framer.cpp messages.cpp metadata.cpp)
-list(TRANSFORM decoder_sources PREPEND ../formats/armnn/)
+# The public library: the C++ API, and the C API of Arm NN's timeline.
 file(GLOB api_sources CONFIGURE_DEPENDS *.cpp)
-add_library(libkernlane SHARED ${api_sources} ${decoder_sources})
-target_include_directories(libkernlane PUBLIC "${PROJECT_SOURCE_DIR}/include" PRIVATE ..)
-target_link_libraries(libkernlane PRIVATE tsl::robin_map)
+add_library(libkernlane SHARED ${api_sources})
+add_library(kernlane::kernlane ALIAS libkernlane)
+target_include_directories(libkernlane PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+target_compile_features(libkernlane INTERFACE cxx_std_20)
+target_compile_definitions(libkernlane PRIVATE KERNLANE_BUILDING_LIBRARY KERNLANE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(libkernlane PRIVATE kernlane_analysis kernlane_formats kernlane_render kernlane_sql
+                                          SQLite::SQLite3 simdjson::simdjson)
 target_compile_options(libkernlane PRIVATE -fno-semantic-interposition)
 set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 target_link_options(libkernlane PRIVATE "LINKER:--version-script=${exports}")

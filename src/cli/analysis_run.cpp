@@ -3,6 +3,7 @@
 #include "analysis/overviews.h"
 #include "cli/console.h"
 #include "model/build_trace.h"
+#include "model/warnings.h"
 
 namespace kernlane::cli {
 namespace {
@@ -42,10 +43,6 @@ void AnalysisRun::say_remarks(const ResultTable& table) const {
   for (const std::string& note : table.notes) say(note);
 }
 
-void AnalysisRun::warn_of_losses() const {
-  if (trace_.losses.partial()) warn("this trace is partial");
-  for (const Loss& loss : trace_.losses.all()) warn_of_loss(loss.name, loss.count, loss.meaning);
-  for (const std::string& doubt : trace_.doubts) warn(doubt);
-}
+void AnalysisRun::warn_of_losses() const { std::ranges::for_each(warnings_of(trace_), warn); }
 
 }  // namespace kernlane::cli

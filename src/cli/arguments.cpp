@@ -146,12 +146,7 @@ void add_question(CLI::App& command, Question& question) {
   add_list(command, "--by", "KEY",
            "Keep rows apart by process, thread, device, stream or input shape",
            [&](const std::string& text) {
-             question.by.*parse_choice<bool GroupBy::*>("--by", text,
-                                                        {{"process", &GroupBy::process},
-                                                         {"thread", &GroupBy::thread},
-                                                         {"device", &GroupBy::device},
-                                                         {"stream", &GroupBy::stream},
-                                                         {"shape", &GroupBy::shape}}) = true;
+             question.by.*parse_choice<bool GroupBy::*>("--by", text, grouping_keys()) = true;
            });
   command.add_flag_callback(
       "--per-device", [&] { question.by.device = true; }, "The same as --by device");

@@ -10,7 +10,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "base/units.h"
 
 namespace kernlane::cli {
 namespace {
@@ -58,10 +57,6 @@ void say(std::string_view text) {
 
 void warn(const std::string& text) { say("warning: " + text); }
 
-void warn_of_loss(std::string_view name, int64_t count, std::string_view meaning) {
-  warn(fmt::format("{} = {}. {}", name, format_count(count), meaning));
-}
-
 Style choose_style(const Options& options, int stream) {
   const Format format = options.format.value_or(format_for(options.output));
   if (format == Format::kDot && options.report != "network")
@@ -76,13 +71,7 @@ Style choose_style(const Options& options, int stream) {
 
 std::unique_ptr<Output> open_output(const Options& options, const Inputs& inputs) {
   if (options.output.empty()) return std::make_unique<StreamOutput>(STDOUT_FILENO);
-  if (inputs.contains(options.output)) {
-    throw Error(options.output, "the output is one of the inputs, which are never changed",
-                "Write somewhere else");
-  }
-  return std::make_unique<FileOutput>(options.output, options.force
-                                                          ? FileOutput::IfExists::kReplace
-                                                          : FileOutput::IfExists::kRefuse);
+  return inputs.open_output(options.output, options.force);
 }
 
 void print_table(const ResultTable& table, const Options& options) {

@@ -12,7 +12,6 @@ namespace kernlane::cli {
 // One line on standard error, safe for a terminal.
 void say(std::string_view text);
 void warn(const std::string& text);
-void warn_of_loss(std::string_view name, int64_t count, std::string_view meaning);
 
 // The width, colour and characters that suit where the output goes.
 Style choose_style(const Options& options, int stream = STDOUT_FILENO);

@@ -164,6 +164,14 @@ void Inputs::read_open_file(Candidate& file, RecordSink& sink) {
   if (candidate_count_ > kMostKeptOpen) file.reader.reset();
 }
 
+std::unique_ptr<Output> Inputs::open_output(const std::string& path, bool replaces) const {
+  if (contains(path))
+    throw Error(path, "the output is one of the inputs, which are never changed",
+                "Write somewhere else");
+  return std::make_unique<FileOutput>(
+      path, replaces ? FileOutput::IfExists::kReplace : FileOutput::IfExists::kRefuse);
+}
+
 bool Inputs::contains(const std::string& path) const {
   return std::ranges::any_of(arguments_, [&](const Argument& argument) {
     return std::ranges::any_of(argument.candidates, [&](const Candidate& file) {

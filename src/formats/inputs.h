@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/output.h"
 #include "formats/reader.h"
 #include "model/input_info.h"
 
@@ -27,10 +28,12 @@ class Inputs {
 
   // The files that the last read() used.
   const std::vector<InputInfo>& files() const { return files_; }
-  // Whether `path` leads to one of the files that were named or lie in a named folder.
-  bool contains(const std::string& path) const;
+  // A file to write, which must not be one of those that were named or lie in a named folder.
+  std::unique_ptr<Output> open_output(const std::string& path, bool replaces) const;
 
  private:
+  bool contains(const std::string& path) const;
+
   struct Candidate {
     std::string path;
     std::unique_ptr<Reader> reader;

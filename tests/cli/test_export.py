@@ -162,19 +162,15 @@ def test_ranks_are_named(corpus, tmp_path):
 
 
 def comparable(table, path):
-    """Kineto has no word for a launch by a kernel, and other categories are read as ranges."""
-    foreign = ("openacc", "openmp", "unified_memory", "preemption")
-    ignored = {"gpu": "device_launched", "ranges": "percent"}.get(table)
-    return [
-        {**row, ignored: None} for row in report(table, path) if row.get("domain") not in foreign
-    ]
+    """Kineto has no word for a launch by a kernel."""
+    return [{**row, "device_launched": None} for row in report(table, path)]
 
 
 @pytest.mark.parametrize("name", CORPUS_TRACES)
 def test_reports_are_the_same_from_the_json(corpus, tmp_path, name):
     exported = export(corpus / name, tmp_path, ".json")
     rows_that_nest(read(exported))
-    for table in ("gpu", "api", "ranges", "launches"):
+    for table in ("gpu", "api", "ranges", "launches", "openacc", "operators", "losses"):
         assert comparable(table, exported) == comparable(table, corpus / name), table
 
 

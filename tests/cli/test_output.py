@@ -218,9 +218,9 @@ def test_the_reference_names_every_report_column_and_option(profile):
         (columns,) = parse_csv(run("report", name, profile.save(), "--format", "csv").stdout)
         assert set(columns) - shared - set(re.findall(r"`(\w+)`", section)) == set(), name
     commands = "".join(
-        (ROOT / "docs" / page).read_text() for page in ("commands.md", "recording.md")
+        (ROOT / "docs" / page).read_text() for page in ("commands.md", "recording.md", "armnn.md")
     )
-    for command in ("record", "summary", "report", "info", "convert", "doctor"):
+    for command in ("record", "listen", "counters", "summary", "report", "info", "convert", "doctor"):
         assert [
             flag
             for flag in re.findall(r"(?<=[ ,])--[a-z-]+(?= +[A-Z])", run(command, "--help").stdout)

@@ -77,6 +77,23 @@ void write_devices(std::string_view array, SourceWriter& writer) {
   }
 }
 
+// kernlane's exports have "kernlane.loss.NAME": "COUNT: MEANING".
+void write_other_data(std::string_view object, SourceWriter& writer) {
+  constexpr std::string_view kLoss = "kernlane.loss.";
+  const bool is_partial = object.find(R"("kernlane.partial":"true")") != std::string_view::npos;
+  for_each_member(object, [&](const Member& member) {
+    const std::string_view text = member.value.text;
+    const size_t colon = text.find(": ");
+    if (!member.key.starts_with(kLoss) || colon == std::string_view::npos)
+      return write_property(member, writer);
+    const std::string_view name = member.key.substr(kLoss.size());
+    // Loading finds this one again.
+    if (name == loss::kClockSkew.name) return;
+    writer.add(row_of({name, text.substr(colon + 2), is_partial},
+                      parse_scaled(text.substr(0, colon), 0).value_or(1)));
+  });
+}
+
 // Kineto tells of what it lost only in its log.
 void note_lost_records(std::string_view log, SourceWriter& writer) {
   if (log.find("Exceeded max GPU buffer") == std::string_view::npos) return;
@@ -141,6 +158,8 @@ RunFacts write_members(const std::vector<std::string>& members, SourceWriter& wr
       write_devices(value.text, writer);
     } else if (key == "distributedInfo" && value.kind == ArgumentKind::kJson) {
       for_each_member(value.text, [&](const Member& inner) { write_property(inner, writer); });
+    } else if (key == "otherData" && value.text.starts_with('{')) {
+      write_other_data(value.text, writer);
     } else if (key == "host_name") {
       facts.host = value.text;
     } else if (key == "INFO" || key == "WARNING" || key == "ERROR") {

@@ -16,6 +16,8 @@ enum class Category : uint8_t {
   kAnnotation,
   kPython,
   kOsCall,
+  kOpenAcc,
+  kOpenMp,
   kRuntime,
   kDriver,
   kKernel,
@@ -46,6 +48,10 @@ Category category_of(const RawEvent& event) {
       {"gpu_user_annotation", kGpuAnnotation},
       {"cuda_profiler_range", kKernelCounters},
       {"os_runtime", kOsCall},
+      {"openacc", kOpenAcc},
+      {"openmp", kOpenMp},
+      {"unified_memory", kGpuAnnotation},
+      {"preemption", kGpuAnnotation},
       {"overhead", kOverhead},
       {"Trace", kRecording},
       {"mtia_ccp_events", kMtia},
@@ -72,6 +78,8 @@ RangeKind range_kind_of(Category category, std::string_view name) {
   if (category == Category::kOperator && !name.starts_with("ProfilerStep#"))
     return RangeKind::kOperator;
   if (category == Category::kPython) return RangeKind::kPython;
+  if (category == Category::kOpenAcc) return RangeKind::kOpenAcc;
+  if (category == Category::kOpenMp) return RangeKind::kOpenMp;
   return category == Category::kOsCall ? RangeKind::kOsCall : RangeKind::kRange;
 }
 
@@ -101,7 +109,15 @@ void take_shape(EventFields& event, event::Kernel& kernel) {
   std::tie(kernel.gridX, kernel.gridY, kernel.gridZ) = std::tuple_cat(grid);
   std::tie(kernel.blockX, kernel.blockY, kernel.blockZ) = std::tuple_cat(block);
   kernel.registersPerThread = event.take_number(Known::kRegisters);
-  kernel.staticSharedMemory = event.take_number(Known::kSharedMemory);
+  const uint32_t shared = event.take_number(Known::kSharedMemory);
+  kernel.dynamicSharedMemory = std::min(shared, event.take_number(Known::kDynamicShared));
+  kernel.staticSharedMemory = shared - kernel.dynamicSharedMemory;
+  kernel.localMemoryPerThread = event.take_number(Known::kLocalMemory);
+}
+
+// kernlane's exports give overlapping events rows of their own, and name their real thread.
+int64_t real_thread(EventFields& event) {
+  return integer_of(event.take(Known::kThread)).value_or(event.tid());
 }
 
 // Work that was never measured is at time 0. Only a trace that starts there can have real work at
@@ -225,7 +241,7 @@ event::Range Translator::host_range(EventFields& event) {
                      .name = rows_.string(raw.name.text),
                      .kind = static_cast<uint32_t>(range_kind_of(category, raw.name.text)),
                      .processId = event.pid(),
-                     .threadId = event.tid(),
+                     .threadId = category == Category::kOther ? event.tid() : real_thread(event),
                      .externalId = event.take_number(Known::kExternalId),
                      .sequence = event.take_number(Known::kSequence, kNoNumber) + 1,
                      .frameId = event.take_number(Known::kFrame),
@@ -244,9 +260,10 @@ void Translator::add_call(EventFields& event, ApiKind kind) {
                          .name = rows_.string(event.raw().name.text),
                          .kind = static_cast<uint32_t>(kind),
                          .processId = event.pid(),
-                         .threadId = event.tid(),
+                         .threadId = real_thread(event),
                          .correlationId = event.take_number(Known::kCorrelation),
-                         .externalId = event.take_number(Known::kExternalId)};
+                         .externalId = event.take_number(Known::kExternalId),
+                         .returnValue = event.take_number(Known::kStatus)};
   if (event.find("grid").text.starts_with('[')) {
     LaunchShape shape{{.correlationId = call.correlationId}};
     take_shape(event, shape.kernel);
@@ -359,6 +376,7 @@ void Translator::add_instant(EventFields& event) {
   // Kineto's own marks, which can lie seconds from any work.
   if (raw.name.text == "Record Window End" || raw.name.text.starts_with("Iteration Start: "))
     return;
+  if (category_of(raw) == Category::kGpuAnnotation) return add_gpu_range(event, false);
   event::Range mark = host_range(event);
   mark.end = mark.start;
   mark.kind = static_cast<uint32_t>(RangeKind::kMark);

@@ -6,6 +6,7 @@
 #include <array>
 #include <filesystem>
 
+#include "formats/nvprof/layout.h"
 #include "formats/sqlite/table_reader.h"
 #include "model/activity.h"
 #include "model/losses.h"
@@ -18,17 +19,14 @@ using sqlite::same_name;
 using sqlite::TableEntry;
 using sqlite::TableReader;
 
-constexpr std::string_view kPrefix = "CUPTI_ACTIVITY_KIND_";
-constexpr std::string_view kVersion = "Version";
 constexpr int64_t kOldestVersion = 8;
-constexpr int64_t kNewestVersion = 28;
 
 // Every Version has these wherever they are declared, and reports are wrong without them.
 constexpr std::array<std::string_view, 9> kVitalColumns = {
     "start", "end", "timestamp", "name", "cbid", "copyKind", "bytes", "value", "objectId"};
 
 bool has_prefix(const TableEntry& table) {
-  return same_name(std::string_view(table.name).substr(0, kPrefix.size()), kPrefix);
+  return same_name(std::string_view(table.name).substr(0, kTablePrefix.size()), kTablePrefix);
 }
 
 struct ProfileTable {
@@ -43,14 +41,14 @@ std::vector<ProfileTable> list_tables(const sqlite::Database& database) {
   std::vector<ProfileTable> tables;
   for (const TableSchema* schema : declared_tables()) {
     if (!is_activity(*schema)) continue;
-    const std::string_view prefix = schema == &activity::StringTable::schema ? "" : kPrefix;
-    if (const TableEntry* entry = database.find_table(std::string(prefix).append(schema->name))) {
+
+    if (const TableEntry* entry = database.find_table(stored_name(schema->name))) {
       tables.push_back({entry, std::string(schema->name), schema});
     }
   }
   for (const TableEntry& entry : database.tables()) {
     const bool listed = std::ranges::find(tables, &entry, &ProfileTable::entry) != tables.end();
-    if (!listed && !same_name(entry.name, kVersion))
+    if (!listed && !same_name(entry.name, kVersionTable))
       tables.push_back({&entry, "sqlite:" + entry.name, nullptr});
   }
   return tables;
@@ -78,7 +76,7 @@ class ProfileReader final : public Reader {
   explicit ProfileReader(std::unique_ptr<sqlite::Database> database)
       : database_(std::move(database)) {
     facts_.format = "nvprof";
-    if (database_->find_table(kVersion) == nullptr) return;
+    if (database_->find_table(kVersionTable) == nullptr) return;
     sqlite::Statement query(*database_, "SELECT * FROM Version");
     if (!query.next_row()) return;
     const int64_t version = query.integer(0);
@@ -130,7 +128,7 @@ class ProfileReader final : public Reader {
 bool is_profile(const sqlite::Database& database) {
   if (std::ranges::any_of(database.tables(), has_prefix)) return true;
   // Many other programs have a table named Version.
-  return database.find_table(kVersion) != nullptr &&
+  return database.find_table(kVersionTable) != nullptr &&
          database.find_table(activity::StringTable::schema.name) != nullptr;
 }
 

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "base/output.h"
+#include "formats/inputs.h"
+#include "model/window.h"
+
+namespace kernlane {
+
+struct Conversion {
+  std::string path;  // Its extension picks the format.
+  Window window;
+  bool mangled = false;
+  // Hears of the trace's losses, and of what the format cannot hold.
+  Inputs::Warn warn;
+};
+
+// Throws UsageError unless the path ends as a format's files do.
+void check_target(const std::string& path);
+
+// Writes the inputs as one file, and commits the output.
+void convert(Inputs& inputs, const Conversion& conversion, Output& output);
+
+}  // namespace kernlane

@@ -1,0 +1,29 @@
+#pragma once
+
+// The tables and indexes of an nvprof profile. nvprof reads columns by their position, so they
+// must be those of the Version that a file states.
+
+#include <string>
+#include <vector>
+
+#include "model/schema.h"
+
+namespace kernlane::nvprof {
+
+inline constexpr std::string_view kTablePrefix = "CUPTI_ACTIVITY_KIND_";
+inline constexpr std::string_view kVersionTable = "Version";
+// The text of string 0, which means "no name".
+inline constexpr std::string_view kNoName = "-- null --";
+// Earlier Versions order their columns in other ways, and are only read.
+inline constexpr int kOldestWrittenVersion = 11;
+inline constexpr int kNewestVersion = 28;
+
+// What a declared table is called in a file.
+std::string stored_name(std::string_view table);
+
+// Statements that make an empty profile, with its Version and string 0.
+std::vector<std::string> table_statements(int version);
+// Apart, since rows go in faster before these run.
+std::vector<std::string> index_statements(int version);
+
+}  // namespace kernlane::nvprof
