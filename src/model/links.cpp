@@ -21,7 +21,8 @@ class CallIndex {
   }
 
   void prepare() {
-    constexpr size_t kMostSlotsPerCall = 8;
+    // Nsight leaves out most calls, and keeps about one id in ten of a PyTorch program.
+    constexpr size_t kMostSlotsPerCall = 16;
     const size_t slots = count_ == 0 ? 0 : size_t{highest_} - lowest_ + 1;
     if (slots <= count_ * kMostSlotsPerCall) dense_ = Buffer<ApiCallId>(slots, ApiCallId{});
   }
@@ -103,6 +104,28 @@ struct Moment {
   auto operator<=>(const Moment&) const = default;
 };
 
+bool can_hold_work(RangeKind kind) {
+  return kind != RangeKind::kMark && kind != RangeKind::kOsCall;
+}
+
+// How many rows are `before`, in steps that grow with the distance from `guess`. Ranges come nearly
+// in order, so the answer for one is close to that for the last.
+template <class Row, class Before>
+size_t partition_near(const std::vector<Row>& rows, size_t guess, const Before& before) {
+  size_t low = guess;
+  size_t high = guess;
+  for (size_t step = 1; low > 0 && !before(rows[low - 1]); step *= 2) {
+    high = low;
+    low -= std::min(low, step);
+  }
+  for (size_t step = 1; high < rows.size() && before(rows[high]); step *= 2) {
+    low = high;
+    high += std::min(rows.size() - high, step);
+  }
+  return static_cast<size_t>(std::partition_point(rows.data() + low, rows.data() + high, before) -
+                             rows.data());
+}
+
 // Puts rows in the order of their moments, and gives each range the slice of those inside it.
 template <class Row>
 void slice_by_range(std::vector<std::pair<Moment, Row>> rows, const Ranges& ranges,
@@ -112,18 +135,18 @@ void slice_by_range(std::vector<std::pair<Moment, Row>> rows, const Ranges& rang
   const auto moment_of = &std::pair<Moment, Row>::first;
   std::ranges::stable_sort(rows, {}, moment_of);
   for (const auto& row : rows) order.push_back(row.second);
+  size_t first = 0;
   for (const RangeId range : ranges.ids()) {
-    if (ranges.kind[range] == RangeKind::kMark) continue;
-    const ThreadId thread = ranges.thread[range];
-    const auto first =
-        std::ranges::lower_bound(rows, Moment{thread, ranges.start[range]}, {}, moment_of);
+    if (!can_hold_work(ranges.kind[range])) continue;
+    const Moment start{ranges.thread[range], ranges.start[range]};
     // PyTorch long rounded to microseconds, so the call after an operator can start at its end.
     const bool is_open =
         ranges.kind[range] == RangeKind::kOperator && ranges.end[range] > ranges.start[range];
-    const auto end = std::ranges::upper_bound(
-        first, rows.end(), Moment{thread, ranges.end[range] - (is_open ? 1 : 0)}, {}, moment_of);
-    firsts[range] = static_cast<uint32_t>(first - rows.begin());
-    ends[range] = static_cast<uint32_t>(end - rows.begin());
+    const Moment last{start.thread, ranges.end[range] - (is_open ? 1 : 0)};
+    first = partition_near(rows, first, [&](const auto& row) { return row.first < start; });
+    firsts[range] = static_cast<uint32_t>(first);
+    ends[range] = static_cast<uint32_t>(
+        partition_near(rows, first, [&](const auto& row) { return row.first <= last; }));
   }
 }
 
@@ -169,9 +192,10 @@ void link_launches(Trace& trace) {
 
 void link_ranges(Trace& trace) {
   Ranges& ranges = trace.ranges;
-  if (ranges.size() == 0) return;
+  if (std::ranges::none_of(ranges.kind, can_hold_work)) return;
   const GpuOps& ops = trace.gpu_ops;
   std::vector<std::pair<Moment, GpuOpId>> launches;
+  launches.reserve(ops.size());
   for (const GpuOpId op : ops.ids()) {
     if (const ApiCallId call = ops.launch[op]; call.valid()) {
       launches.push_back({{trace.api_calls.thread[call], trace.api_calls.start[call]}, op});
