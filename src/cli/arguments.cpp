@@ -337,11 +337,12 @@ Command parse_arguments(int argc, char** argv, Options& options) {
   add_query(add_command("query", "SQL over the traces", run_query), options);
 
   CLI::App& convert = add_command(
-      "convert", "Write the traces, or a window of them, as one .klt, Perfetto or Chrome file",
+      "convert",
+      "Write the traces, or a window of them, as one .klt, nvprof, Perfetto or Chrome file",
       run_convert);
   add_traces(convert, options);
   add_output(convert, options.output, options.force,
-             "The file to write: .klt, .pftrace, .json or .json.gz");
+             "The file to write: .klt, .nvvp, .pftrace, .json or .json.gz");
   add_window(convert, options.question.filter.window);
   convert.add_flag("--mangled", options.question.mangled,
                    "Keep kernel names as the file has them, which a .klt always does");

@@ -8,6 +8,8 @@
 #include "base/gzip_output.h"
 #include "formats/chrome/writer.h"
 #include "formats/klt/writer.h"
+#include "formats/nvprof/writer.h"
+#include "formats/one_process.h"
 #include "formats/perfetto/writer.h"
 #include "model/build_trace.h"
 #include "model/meta.h"
@@ -57,18 +59,24 @@ void write_gzipped_json(const RecordSupply& supply, const Conversion& conversion
   write_export<chrome::write_trace>(supply, conversion, gzip);
 }
 
+void write_nvvp(const RecordSupply& supply, const Conversion& conversion, Output& output) {
+  nvprof::write_profile(supply, conversion.mangled, output, conversion.warn);
+}
+
 struct Target {
   std::string_view extension;
   void (*write)(const RecordSupply&, const Conversion&, Output&);
 };
 
-constexpr std::array<Target, 4> kTargets = {{{".klt", write_klt},
+constexpr std::array<Target, 6> kTargets = {{{".klt", write_klt},
+                                             {".nvvp", write_nvvp},
+                                             {".nvprof", write_nvvp},
                                              {".pftrace", write_export<perfetto::write_trace>},
                                              {".json", write_export<chrome::write_trace>},
                                              {".json.gz", write_gzipped_json}}};
 
 const Target& target_for(const std::string& path) {
-  constexpr std::string_view kExtensions = ".klt, .pftrace, .json or .json.gz";
+  constexpr std::string_view kExtensions = ".klt, .nvvp, .pftrace, .json or .json.gz";
   if (path.empty())
     throw UsageError(fmt::format("give the file to write with -o FILE, ending in {}", kExtensions));
   for (const Target& target : kTargets) {
@@ -83,15 +91,24 @@ const Target& target_for(const std::string& path) {
 void check_target(const std::string& path) { target_for(path); }
 
 void convert(Inputs& inputs, const Conversion& conversion, Output& output) {
+  const Target& target =
+      target_for(conversion.format.empty() ? conversion.path : conversion.format);
+  RecordSupply whole = inputs.supply();
+  if (conversion.only_pid) whole = one_process(whole, *conversion.only_pid);
+  if (!whole) {
+    throw Error(inputs.files().front().path,
+                fmt::format("the trace has no process {}", *conversion.only_pid),
+                "`kernlane info` lists its processes");
+  }
   const auto supply = [&](RecordSink& sink) {
     if (conversion.window.is_whole()) {
-      inputs.read(sink);
-    } else if (!cut_window(inputs.supply(), conversion.window, sink)) {
+      whole(sink);
+    } else if (!cut_window(whole, conversion.window, sink)) {
       throw Error(inputs.files().front().path, "the window lies outside the trace",
                   "`kernlane info` gives its span");
     }
   };
-  target_for(conversion.path).write(supply, conversion, output);
+  target.write(supply, conversion, output);
 }
 
 }  // namespace kernlane

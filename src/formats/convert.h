@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "base/output.h"
@@ -14,6 +15,8 @@ struct Conversion {
   bool mangled = false;
   // Hears of the trace's losses, and of what the format cannot hold.
   Inputs::Warn warn;
+  std::string format;                // An extension, such as ".nvvp", that overrides the path's.
+  std::optional<uint32_t> only_pid;  // Keeps only the sources that name this process.
 };
 
 // Throws UsageError unless the path ends as a format's files do.

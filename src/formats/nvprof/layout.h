@@ -12,6 +12,8 @@ namespace kernlane::nvprof {
 
 inline constexpr std::string_view kTablePrefix = "CUPTI_ACTIVITY_KIND_";
 inline constexpr std::string_view kVersionTable = "Version";
+// Readers put this before the name of a table that is not declared.
+inline constexpr std::string_view kUnknownTablePrefix = "sqlite:";
 // The text of string 0, which means "no name".
 inline constexpr std::string_view kNoName = "-- null --";
 // Earlier Versions order their columns in other ways, and are only read.
@@ -25,5 +27,12 @@ std::string stored_name(std::string_view table);
 std::vector<std::string> table_statements(int version);
 // Apart, since rows go in faster before these run.
 std::vector<std::string> index_statements(int version);
+
+// The same for one activity table.
+std::string table_statement(const TableSchema& table, int version);
+std::string index_statement(const TableSchema& table);
+
+// A blob that says nothing. nvprof drops a record whose blob is shorter.
+std::string blank_blob(std::string_view column, int version);
 
 }  // namespace kernlane::nvprof
