@@ -2,6 +2,9 @@ add_executable(armnn-stream armnn_stream.cpp ../tests/unit/armnn_encoder.cpp)
 target_include_directories(armnn-stream PRIVATE ../tests/unit)
 target_link_libraries(armnn-stream PRIVATE kernlane_formats libkernlane)
 
+add_executable(bulk-insert bulk_insert.cpp)
+target_link_libraries(bulk-insert PRIVATE kernlane::kernlane SQLite::SQLite3)
+
 add_custom_target(bench-programs)
 if(TARGET cuda_headers AND KERNLANE_CUPTI_INCLUDE_DIR)
   add_executable(nvtx-cost nvtx_cost.cpp)

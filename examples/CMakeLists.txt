@@ -5,6 +5,12 @@ add_executable(timeline-example timeline_example.c)
 target_link_libraries(timeline-example PRIVATE libkernlane)
 set_target_properties(timeline-example PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 
+foreach(name IN ITEMS top_kernels write_profile)
+  string(REPLACE "_" "-" program ${name})
+  add_executable(${program} library/${name}.cpp)
+  target_link_libraries(${program} PRIVATE kernlane::kernlane)
+endforeach()
+
 # What can be built and run on any machine.
 add_custom_target(cpu-examples DEPENDS synthetic-profile)
 if(TARGET cuda_headers)

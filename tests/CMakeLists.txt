@@ -7,6 +7,13 @@ target_link_libraries(unit-tests PRIVATE kernlane_analysis kernlane_formats kern
                                          kernlane_sql libkernlane SQLite::SQLite3 GTest::gtest_main)
 gtest_discover_tests(unit-tests DISCOVERY_MODE PRE_TEST WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 
+file(GLOB library_sources CONFIGURE_DEPENDS library/*.cpp)
+add_executable(library-tests ${library_sources})
+target_link_libraries(library-tests PRIVATE kernlane::kernlane SQLite::SQLite3 GTest::gtest_main)
+# Every call is compiled for each of 56 tables, which optimising would make several times slower.
+target_compile_options(library-tests PRIVATE -O0)
+gtest_discover_tests(library-tests DISCOVERY_MODE PRE_TEST WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+
 if(KERNLANE_CUDA_INCLUDE_DIR AND EXISTS "${KERNLANE_CUDA_INCLUDE_DIR}/nvtx3/nvToolsExtPayload.h" AND KERNLANE_CUPTI_13)
   add_subdirectory(standin)
   add_executable(nvtx-program programs/nvtx_program.cpp)
