@@ -47,6 +47,8 @@ struct RecordState {
   uint64_t database = 0;
   uint64_t stored = 0;
   uint64_t deleted = 0;
+  // A bit for each 32-bit column that its file had without nvprof's sign extension.
+  uint64_t unextended = 0;
 
   // Records are equal if their columns are.
   bool operator==(const RecordState& other) const { return other_columns == other.other_columns; }

@@ -5,7 +5,8 @@
 
 namespace kernlane {
 
-Nesting::Nesting(const Ranges& ranges, RangeKind kind) {
+Nesting::Nesting(const Trace& trace, RangeKind kind) {
+  const Ranges& ranges = trace.ranges;
   for (const RangeId range : ranges.ids()) {
     if (ranges.kind[range] == kind) order_.push_back(range);
   }
@@ -22,7 +23,11 @@ Nesting::Nesting(const Ranges& ranges, RangeKind kind) {
                              ranges.end[open.back()] < ranges.end[range])) {
       open.pop_back();
     }
-    self_times_[range] = ranges.end[range] - ranges.start[range];
+    const Source& source =
+        trace.sources[trace.processes.source[trace.threads.process[ranges.thread[range]]].value];
+    const TimeSpan time{ranges.start[range], ranges.end[range]};
+    self_times_[range] =
+        (source.window == TimeSpan::all() ? time : time.clipped_to(source.span)).duration();
     if (!open.empty()) {
       Nanos& outer = self_times_[open.back()];
       outer = std::max<Nanos>(0, outer - self_times_[range]);

@@ -62,7 +62,7 @@ void add_fields(const Scope& scope, ResultTable& table) {
 ResultTable nested_table(const Scope& scope, RangeKind kind, std::string key, std::string title,
                          std::string empty_reason) {
   const Ranges& ranges = scope.trace.ranges;
-  const Nesting nesting(ranges, kind);
+  const Nesting nesting(scope.trace, kind);
   const Column<RangeId, Nanos> own_gpu = own_gpu_times(scope, nesting);
   const LaunchedWork launched(scope);
   Tally tally(scope, Tally::Of::kThreads);

@@ -7,14 +7,14 @@
 namespace kernlane {
 namespace {
 
-// The extent of any slice of Trace::launch_order, at a cost that does not grow with nesting.
+// The extent of any slice of some GPU work, at a cost that does not grow with nesting.
 class ExtentTree {
  public:
-  explicit ExtentTree(const Scope& scope)
-      : leaves_(scope.trace.launch_order.size()), nodes_(2 * leaves_) {
+  ExtentTree(const Scope& scope, std::span<const GpuOpId> order)
+      : leaves_(order.size()), nodes_(2 * leaves_) {
     const GpuOps& ops = scope.trace.gpu_ops;
-    for (size_t place = leaves_; const GpuOpId op : scope.trace.launch_order) {
-      if (scope.has_place_of(op)) nodes_[place] = {ops.start[op], ops.end[op]};
+    for (size_t place = leaves_; const GpuOpId op : order) {
+      if (op.valid() && scope.has_place_of(op)) nodes_[place] = {ops.start[op], ops.end[op]};
       ++place;
     }
     for (size_t node = leaves_; node-- > 1;) {
@@ -46,12 +46,23 @@ struct Projected {
 
 ResultTable projections_report(const Scope& scope) {
   const Ranges& ranges = scope.trace.ranges;
-  const ExtentTree tree(scope);
+  // A graph's replays lie far from the range that captured it, so only backward work is added.
+  std::vector<GpuOpId> backward;
+  for (const ReplayId replay : scope.trace.capture_order) {
+    const GpuOpId op = scope.trace.replays.op[replay];
+    const ApiCallId call = scope.trace.gpu_ops.launch[op];
+    const bool is_backward = call.valid() && scope.trace.api_calls.start[call] ==
+                                                 scope.trace.replays.capture_time[replay];
+    backward.push_back(is_backward ? op : GpuOpId{});
+  }
+  const ExtentTree launches(scope, scope.trace.launch_order);
+  const ExtentTree credited(scope, backward);
   Tally tally(scope, Tally::Of::kThreads);
   std::vector<Projected> groups;
   scope.ranges().for_each([&](RangeId range) {
     if (ranges.kind[range] != RangeKind::kRange) return;
-    const TimeSpan extent = tree.extent(ranges.first_launch[range], ranges.end_launch[range]);
+    TimeSpan extent = launches.extent(ranges.first_launch[range], ranges.end_launch[range]);
+    extent.include(credited.extent(ranges.first_capture[range], ranges.end_capture[range]));
     if (extent.empty()) return;
     Projected& group =
         entry_for(groups, tally.add({ranges.name[range], ranges.domain[range].value},

@@ -18,7 +18,7 @@ ResultTable range_table(const Scope& scope, std::initializer_list<RangeKind> kin
   const bool has_domains = *kinds.begin() == RangeKind::kRange;
   const bool is_exclusive = *kinds.begin() == RangeKind::kOpenAcc;
   const auto nesting =
-      is_exclusive ? std::optional(Nesting(ranges, RangeKind::kOpenAcc)) : std::nullopt;
+      is_exclusive ? std::optional(Nesting(scope.trace, RangeKind::kOpenAcc)) : std::nullopt;
   Tally tally(scope, Tally::Of::kThreads);
   const LaunchedWork launched(scope);
   std::vector<std::vector<RangeId>> with_work;

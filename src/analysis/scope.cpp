@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/units.h"
+#include "model/autograd.h"
 
 namespace kernlane {
 namespace {
@@ -113,10 +114,15 @@ void Scope::find_range() {
   const Ranges& ranges = trace.ranges;
   std::vector<IntervalUnion> by_thread(trace.threads.size());
   std::vector<IntervalUnion> by_process(trace.processes.size());
+  std::multimap<ThreadId, size_t> workers;
+  for (size_t thread = 0; const ThreadId caller : find_autograd_callers(trace))
+    workers.emplace(caller, thread++);
   for (const RangeId range : ranges.ids()) {
     if (!names_range(trace, *question.filter.range, range)) continue;
     const ThreadId thread = ranges.thread[range];
     by_thread[thread.value].add({ranges.start[range], ranges.end[range]});
+    for (auto [worker, end] = workers.equal_range(thread); worker != end; ++worker)
+      by_thread[worker->second].add({ranges.start[range], ranges.end[range]});
     by_process[trace.threads.process[thread].value].add({ranges.start[range], ranges.end[range]});
   }
   range_by_thread_ = stretches_of(by_thread);

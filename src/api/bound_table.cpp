@@ -19,6 +19,11 @@ int64_t id_of(const TableInfo& table, const void* record) {
   return member<int64_t>(record, table.columns.front().offset);
 }
 
+uint64_t bit_of(const TableInfo& table, const ColumnInfo& column) {
+  const auto place = &column - table.columns.data();
+  return place < 64 ? uint64_t{1} << place : 0;
+}
+
 bool is_blank(const ColumnInfo& column, const void* record) {
   if (column.type == ColumnType::kText) return member<std::string>(record, column.offset).empty();
   if (column.type != ColumnType::kBlob) return stored_integer(column, record) == 0;
@@ -117,7 +122,8 @@ void BoundTable::check_nothing_is_lost(const void* record) const {
 
 void BoundTable::bind_columns(Statement& statement, const void* record) const {
   static const Blob no_bytes;
-  const auto& others = member<RecordState>(record, table_.state_offset).other_columns;
+  const auto& state = member<RecordState>(record, table_.state_offset);
+  const auto& others = state.other_columns;
   for (int place = 0; const Stored& column : stored_) {
     if (column.member == nullptr) {
       const auto other =
@@ -128,7 +134,10 @@ void BoundTable::bind_columns(Statement& statement, const void* record) const {
         column.is_blob ? statement.bind_blob(place, no_bytes) : statement.bind(place, int64_t{0});
       }
     } else if (!holds_bytes(column.member->type)) {
-      statement.bind(place, stored_integer(*column.member, record));
+      const int64_t value = stored_integer(*column.member, record);
+      statement.bind(place, (state.unextended & bit_of(table_, *column.member)) != 0
+                                ? int64_t{static_cast<uint32_t>(value)}
+                                : value);
     } else if (column.member->type == ColumnType::kBlob) {
       statement.bind_blob(place, member<Blob>(record, column.member->offset));
     } else {
@@ -214,12 +223,15 @@ std::unique_ptr<Statement> BoundTable::select(const Selection& selection) {
 
 void BoundTable::read(const Statement& row, void* record) const {
   auto& state = member<RecordState>(record, table_.state_offset);
-  state = {{}, connection_.identity(), Connection::kLasting, 0};
+  state = {{}, connection_.identity(), Connection::kLasting, 0, 0};
   for (int place = 0; const Stored& column : stored_) {
     if (column.member == nullptr) {
       state.other_columns.emplace_back(column.name, row.value(place));
     } else if (!holds_bytes(column.member->type)) {
-      set_integer(*column.member, record, row.integer(place));
+      const int64_t value = row.integer(place);
+      set_integer(*column.member, record, value);
+      if (value > INT32_MAX && column.member->type == ColumnType::kU32)
+        state.unextended |= bit_of(table_, *column.member);
     } else if (const auto bytes = row.bytes(place); column.member->type == ColumnType::kBlob) {
       member<Blob>(record, column.member->offset).assign(bytes.begin(), bytes.end());
     } else {

@@ -14,7 +14,8 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::string_view kGiveATrace = "Give a .klt file, an nvprof profile or an Arm NN capture";
+constexpr std::string_view kGiveATrace =
+    "Give a trace from kernlane, nvprof, Nsight Systems, PyTorch or Arm NN";
 
 std::unique_ptr<Reader> open_database(InputFile file) {
   const std::string name = file.name();

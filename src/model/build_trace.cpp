@@ -55,8 +55,12 @@ class TraceBuilder final : public RecordSink {
   }
 
   void finish() {
+    std::vector<SourceClock> clocks;
+    for (const Source& source : trace_.sources) clocks.push_back({source.span, source.shift});
+    lend_base_times(clocks);
     std::vector<Nanos> shifts;
     for (Source& source : trace_.sources) {
+      source.shift = clocks[shifts.size()].shift;
       source.span = source.span.clipped_to(source.window).shifted(source.shift);
       shifts.push_back(source.shift);
       trace_.span.include(source.span);

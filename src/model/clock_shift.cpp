@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/event_tables.h"
+
 namespace kernlane {
 namespace {
 
@@ -39,6 +41,19 @@ class Shifter {
 };
 
 }  // namespace
+
+void lend_base_times(std::span<SourceClock> clocks) {
+  constexpr Nanos kHour = 3'600'000'000'000;
+  const auto lacks_base = [](const SourceClock& clock) { return clock.shift == -event::kTimeBias; };
+  for (SourceClock& clock : clocks) {
+    if (!lacks_base(clock)) continue;
+    const auto lender = std::ranges::find_if(clocks, [&](const SourceClock& other) {
+      return other.shift != 0 && !lacks_base(other) && !other.records.empty() &&
+             std::abs(other.records.start - clock.records.start) < kHour;
+    });
+    if (lender != clocks.end()) clock.shift = lender->shift;
+  }
+}
 
 void shift_rows(Trace& trace, std::span<const Nanos> offsets) {
   if (std::ranges::count(offsets, 0) == std::ssize(offsets)) return;

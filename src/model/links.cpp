@@ -6,6 +6,7 @@
 
 #include "base/key_map.h"
 #include "base/parallel.h"
+#include "model/autograd.h"
 
 namespace kernlane {
 namespace {
@@ -150,6 +151,19 @@ void slice_by_range(std::vector<std::pair<Moment, Row>> rows, const Ranges& rang
   }
 }
 
+// Backward work belongs to the waiting thread's ranges too, just as replayed work belongs to those
+// of its capture. No trace has both.
+void credit_backward_work(Trace& trace) {
+  if (trace.replays.size() != 0) return;
+  const std::vector<ThreadId> callers = find_autograd_callers(trace);
+  if (std::ranges::none_of(callers, &ThreadId::valid)) return;
+  for (const GpuOpId op : trace.gpu_ops.ids()) {
+    const ApiCallId call = trace.gpu_ops.launch[op];
+    const ThreadId caller = call.valid() ? callers[trace.api_calls.thread[call].value] : ThreadId{};
+    if (caller.valid()) trace.replays.append({op, caller, trace.api_calls.start[call], kNoNumber});
+  }
+}
+
 void link_captures(Trace& trace) {
   Replays& replays = trace.replays;
   if (replays.size() == 0) return;
@@ -174,20 +188,29 @@ void link_launches(Trace& trace) {
   const size_t count = ops.size();
   ops.launch.resize(count);
   std::atomic<int64_t> skewed{0};
+  std::atomic<bool> has_guessed = false;
   parallel_for((count + kOpsPerTask - 1) / kOpsPerTask, [&](size_t task) {
     int64_t skewed_here = 0;
     for (size_t row = task * kOpsPerTask; row < std::min(count, (task + 1) * kOpsPerTask); ++row) {
       const GpuOpId op = GpuOpId::at(row);
       ApiCallId call;
-      for (const ProcessId process : launchers[trace.devices.process[ops.device[op]].value])
-        call = likelier(trace.api_calls, call, indexes[process.value].find(ops.correlation[op]),
-                        ops.start[op]);
+      for (const ProcessId process : launchers[trace.devices.process[ops.device[op]].value]) {
+        const ApiCallId other = indexes[process.value].find(ops.correlation[op]);
+        if (call.valid() && other.valid()) has_guessed = true;
+        call = likelier(trace.api_calls, call, other, ops.start[op]);
+      }
       ops.launch[op] = call;
       if (call.valid() && ops.start[op] < trace.api_calls.start[call]) ++skewed_here;
     }
     skewed += skewed_here;
   });
   trace.losses.add(loss::kClockSkew, skewed);
+  if (has_guessed) {
+    trace.doubts.emplace_back(
+        "Several processes of one file use the same correlation ids, and its GPU work does not say "
+        "whose it is. Launches were matched by time, and may be wrong. Give a file for each "
+        "process instead.");
+  }
 }
 
 void link_ranges(Trace& trace) {
@@ -203,6 +226,7 @@ void link_ranges(Trace& trace) {
   }
   slice_by_range(std::move(launches), ranges, trace.launch_order, ranges.first_launch,
                  ranges.end_launch);
+  credit_backward_work(trace);
   link_captures(trace);
 }
 

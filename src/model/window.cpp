@@ -8,6 +8,7 @@
 
 #include "base/key_map.h"
 #include "model/activity.h"
+#include "model/clock_shift.h"
 #include "model/meta.h"
 #include "model/pairing.h"
 #include "model/timeline/graph.h"
@@ -89,6 +90,14 @@ class SpanFinder final : public RecordSink {
     for (const meta::Window& earlier : Rows<meta::Window>(batch)) {
       extent.window = extent.window.clipped_to({earlier.from, earlier.to});
     }
+  }
+
+  // After the last batch.
+  void settle_clocks() {
+    std::vector<SourceClock> clocks;
+    for (const auto& [source, extent] : sources_) clocks.push_back({extent.records, extent.shift});
+    lend_base_times(clocks);
+    for (size_t place = 0; auto& [source, extent] : sources_) extent.shift = clocks[place++].shift;
   }
 
   TimeSpan span() const {
@@ -291,6 +300,7 @@ class Cutter final : public RecordSink {
 bool cut_window(const RecordSupply& supply, const Window& window, RecordSink& sink) {
   SpanFinder finder;
   supply(finder);
+  finder.settle_clocks();
   const TimeSpan span = finder.span();
   if (span.empty()) return false;
   // Closed ends, so that the cut trace spans what a report with the same window spans.

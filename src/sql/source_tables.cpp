@@ -31,9 +31,7 @@ void add_sources(const Trace& trace, Tables& tables) {
        {"start_ns", kInteger, "When its first record began", time(&TimeSpan::start)},
        {"end_ns", kInteger, "When its last record ended", time(&TimeSpan::end)},
        {"clock_origin", kInteger, "What its own clock read at the trace's start, in nanoseconds",
-        [&](RowNumber row) {
-          return trace.span.empty() ? Value{} : time_since(sources[row].shift, trace.span.start);
-        }},
+        [&](RowNumber /*row*/) { return trace.span.empty() ? Value{} : Value{trace.span.start}; }},
        {"ended", kInteger, "Whether it has its end mark",
         [&](RowNumber row) { return Value{int64_t{sources[row].ended}}; }}});
   table.add_duration();

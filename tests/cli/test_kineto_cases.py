@@ -187,6 +187,52 @@ def test_two_processes_with_one_correlation_id(tmp_path):
         ("a", "first"),
         ("b", "second"),
     ]
+    assert "matched by time" in run("report", "launches", path).stderr
+
+
+def test_merged_ranks_keep_their_own_launches(tmp_path):
+    events = []
+    for rank, start in ("[TP00]", 10), ("[TP01]", 15):
+        events += [
+            launch(start, 1, 7, f"call {rank}", pid=f"{rank} 99"),
+            {**kernel(rank, 20, 1, 7), "pid": f"{rank} 0"},
+        ]
+    found = pick(report("launches", save(tmp_path, events)), "name", "api")
+    assert sorted(found) == [("[TP00]", "call [TP00]"), ("[TP01]", "call [TP01]")]
+
+
+def test_a_cut_rank_borrows_the_base_time(tmp_path):
+    save(tmp_path, THREE, "0.json", baseTimeNanoseconds=BASE)
+    save(tmp_path, text_of(THREE, baseTimeNanoseconds=BASE)[:-20], "1.json")
+    assert summary(tmp_path)["run"][0]["span_ns"] == 24_000
+    run("convert", tmp_path, "--from", "15us", "-o", tmp_path / ".late.klt")
+    assert totals(tmp_path / ".late.klt") == {"after": 8000}
+    origins = run("query", tmp_path, "--sql", "SELECT clock_origin FROM sources", "--format", "csv")
+    assert origins.stdout.split()[1:] == [str(BASE + LATE * 1000)] * 2
+
+
+@pytest.mark.parametrize("after", [b"HERE", b'"dur": 2'])
+def test_zeros_that_a_crash_left_cost_nothing_before_them(tmp_path, after):
+    text = text_of(THREE)
+    path = save(tmp_path, text[: text.index(after) + len(after)] + bytes(20 << 20))
+    assert (totals(path), summary(path)["run"][0]["losses"]) == ({"before": 1000}, "partial trace")
+
+
+def test_an_operator_at_time_zero_does_not_stretch_the_span(tmp_path):
+    path = save(tmp_path, [span("cpu_op", "op", 0, 5), *THREE])
+    assert (summary(path)["run"][0]["span_ns"], losses(path)) == (24_000, {"untimed_records": 1})
+
+
+def test_local_ids_pair_within_their_process(tmp_path):
+    times = [(1, "b", 0), (2, "b", 10), (1, "e", 20), (2, "e", 400)]
+    events = [
+        {"ph": ph, "name": "io", "id2": {"local": "1"}, "pid": pid, "ts": ts}
+        for pid, ph, ts in times
+    ]
+    assert pick(report("range-trace", save(tmp_path, events)), "duration_ns") == [
+        (20_000,),
+        (390_000,),
+    ]
 
 
 def test_a_graph_launch_costs_once(tmp_path):

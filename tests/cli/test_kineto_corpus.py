@@ -59,7 +59,7 @@ def test_statistics_are_those_of_the_events(name):
     for span in all_spans(name):
         if is_gpu_work(span):
             work[shown_name(span["name"])].append(span["length"])
-        elif span["cat"] in CALLS:
+        elif span["cat"] in CALLS and span["pid"] != span["args"].get("device"):
             calls[re.sub(r"(_v\d+|_ptsz|_ptds)+$", "", span["name"])].append(span["length"])
         elif span["cat"] in ("cpu_op", "Operator") and not span["name"].startswith("ProfilerStep"):
             operators[span["name"]].append(span["length"])
@@ -177,6 +177,35 @@ def test_operators_self_and_gpu_time_by_brute_force(name):
     )
 
 
+@pytest.mark.parametrize("name", ["old_resnet50_2021_06", "nccl_args"])
+def test_a_step_has_the_work_of_its_backward_pass(name):
+    spans = all_spans(name)
+    step = [
+        s
+        for s in spans
+        if s["name"].startswith("ProfilerStep") and s["cat"] != "gpu_user_annotation"
+    ][1]
+    threads = {span["tid"] for span in spans if span["cat"] in ("cpu_op", "Operator")}
+    launched = {
+        span["args"]["correlation"]: span["tid"]
+        for span in spans
+        if span["cat"] in CALLS
+        and span["tid"] in threads
+        and 0 <= span["start"] - step["start"] <= step["length"]
+    }
+    work = [s for s in filter(is_gpu_work, spans) if s["args"]["correlation"] in launched]
+    assert len({launched[span["args"]["correlation"]] for span in work}) == 2
+    total = sum(span["length"] for span in work)
+    extent = max(s["start"] + s["length"] for s in work) - min(s["start"] for s in work)
+    only = ("--name", f"^{step['name']}$")
+    assert pick(report("ranges", path_of(name), *only), "gpu_ns") == [(total,)]
+    assert pick(report("ranges-on-gpu", path_of(name), *only), "total_ns") == [(extent,)]
+    assert (
+        sum(row["total_ns"] for row in report("gpu", path_of(name), "--range", step["name"]))
+        == total
+    )
+
+
 def test_operators_by_input_shape():
     expected = defaultdict(list)
     for span in all_spans("bert_h100"):
@@ -253,6 +282,9 @@ def test_a_cut_window_has_what_the_filter_keeps(tmp_path):
             != report(table, path_of("bert_h100"))
         )
     assert summary(tmp_path / "a.klt")["run"][0]["span_ns"] == 1_000_000
+    for thread in {row["thread"] for row in report("python", tmp_path / "a.klt", "--by", "thread")}:
+        rows = report("python", tmp_path / "a.klt", "--by", "thread")
+        assert sum(row["self_ns"] for row in rows if row["thread"] == thread) <= 1_000_000
 
 
 NUMBER = re.compile(rb'("(?:ts|dur)": )(\d+)\.(\d+)')

@@ -220,7 +220,16 @@ def test_the_reference_names_every_report_column_and_option(profile):
     commands = "".join(
         (ROOT / "docs" / page).read_text() for page in ("commands.md", "recording.md", "armnn.md")
     )
-    for command in ("record", "listen", "counters", "summary", "report", "info", "convert", "doctor"):
+    for command in (
+        "record",
+        "listen",
+        "counters",
+        "summary",
+        "report",
+        "info",
+        "convert",
+        "doctor",
+    ):
         assert [
             flag
             for flag in re.findall(r"(?<=[ ,])--[a-z-]+(?= +[A-Z])", run(command, "--help").stdout)

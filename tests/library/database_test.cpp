@@ -1,6 +1,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <fstream>
 
@@ -149,7 +150,7 @@ int in_child(const std::function<int()>& work) {
 TEST_F(Profile, AFileThatCannotBeWrittenSaysSo) {
   Database::create(path);
   fs::permissions(folder, fs::perms::all);
-  fs::permissions(path, fs::perms::owner_read | fs::perms::others_read);
+  fs::permissions(path, fs::perms::owner_read | fs::perms::group_read | fs::perms::others_read);
   EXPECT_EQ(in_child([&] {
               constexpr uid_t kNobody = 65534;
               if (geteuid() == 0 && setuid(kNobody) != 0) return 2;

@@ -64,6 +64,11 @@ uint32_t number_for_name(std::string_view name) {
 
 std::optional<int64_t> integer_of(const Value& value) { return parse_scaled(value.text, 0); }
 
+std::string_view rank_prefix_of(const Value& pid) {
+  const size_t end = pid.text.starts_with('[') ? pid.text.find("] ") : std::string_view::npos;
+  return end == std::string_view::npos ? "" : pid.text.substr(0, end + 1);
+}
+
 EventFields::EventFields(RawEvent& event, ChunkRows& rows) : event_(event), rows_(rows) {
   const std::optional<Nanos> time = parse_scaled(event.time.text, kMicrosToNanos);
   if (time && *time > -event::kTimeBias && *time < kLatestTime) start_ = *time + event::kTimeBias;
@@ -86,9 +91,10 @@ Nanos EventFields::end() const {
 uint32_t EventFields::pid() {
   if (event_.pid.text.empty()) return event::kOwnProcess;
   if (const auto number = integer_of(event_.pid)) return static_cast<uint32_t>(*number);
-  const uint32_t pid = number_for_name(event_.pid.text);
-  rows_.add(event::Naming{static_cast<uint32_t>(ObjectKind::kProcess), pid, 0,
-                          rows_.string(event_.pid.text)});
+  const std::string_view rank = rank_prefix_of(event_.pid);
+  const std::string_view name = rank.empty() ? event_.pid.text : rank;
+  const uint32_t pid = number_for_name(name);
+  rows_.add(event::Naming{static_cast<uint32_t>(ObjectKind::kProcess), pid, 0, rows_.string(name)});
   return pid;
 }
 

@@ -40,6 +40,9 @@ enum class Known : uint8_t {
 // A number, also if it is written as a string. Nothing for any other value.
 std::optional<int64_t> integer_of(const Value& value);
 
+// Tools that merge ranks write a pid as "[TP00] 4711". This gives the part in brackets, or nothing.
+std::string_view rank_prefix_of(const Value& pid);
+
 // Reads one event's fields. Arguments that are taken are left out of its set.
 class EventFields {
  public:

@@ -114,13 +114,14 @@ bool Mender::member(size_t depth) {
 }
 
 bool Mender::word() {
-  const size_t end = text_.find_first_of(",]}\n\r\"{", position_);
+  const size_t end = text_.find_first_of(std::string_view(",]}\n\r\"{\0", 8), position_);
   if (end == std::string_view::npos) return fail(Outcome::kUnfinished);
   std::string_view bare = text_.substr(position_, end - position_);
   bare = bare.substr(0, bare.find_last_not_of(" \t") + 1);
   const bool is_valid = bare == "true" || bare == "false" || bare == "null" ||
                         (!bare.empty() && number_length(bare) == bare.size());
-  if (!is_valid && (!is_mending_ || text_[end] == '"' || text_[end] == '{')) return fail();
+  if (!is_valid && (!is_mending_ || text_[end] == '"' || text_[end] == '{' || text_[end] == '\0'))
+    return fail();
   position_ += bare.size();
   if (is_valid || bare.empty()) {
     write(is_valid ? bare : "null");

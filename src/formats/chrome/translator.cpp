@@ -194,6 +194,12 @@ void Translator::finish() {
   mark_untimed(rows_.of<event::Call>(), false);
   mark_untimed(rows_.of<event::Sync>(), false);
   mark_untimed(rows_.of<event::GpuRange>(), false);
+  // Another tool's outermost range may really start at 0, but PyTorch's clock never does.
+  for (event::Range& range : rows_.of<event::Range>()) {
+    if (range.start == event::kTimeBias &&
+        range.kind >= static_cast<uint32_t>(RangeKind::kOperator))
+      range.start = range.end = 0;
+  }
 }
 
 template <class Row>
@@ -246,7 +252,10 @@ event::Range Translator::host_range(EventFields& event) {
                      .sequence = event.take_number(Known::kSequence, kNoNumber) + 1,
                      .frameId = event.take_number(Known::kFrame),
                      .parentFrameId = event.take_number(Known::kParentFrame)};
-  if (category == Category::kOther) range.domain = rows_.string(raw.category.text);
+  // Before Kineto, PyTorch told "CPU functions" from "CUDA functions" by their pids alone.
+  const bool has_named_pid = raw.category.text.empty() && raw.pid.text.ends_with(" functions");
+  if (category == Category::kOther)
+    range.domain = rows_.string(has_named_pid ? raw.pid.text : raw.category.text);
   if (category == Category::kAnnotation)
     range.domain = rows_.string(event.take(Known::kDomain).text);
   // The frames of threads that were running before the profiler started.
@@ -255,6 +264,10 @@ event::Range Translator::host_range(EventFields& event) {
 }
 
 void Translator::add_call(EventFields& event, ApiKind kind) {
+  // MTIA writes the device's side of a synchronisation as a call by the device.
+  if (event.raw().category.text == "mtia_runtime" &&
+      event.find("device").text == event.raw().pid.text)
+    return add_sync(event);
   const event::Call call{.start = event.start(),
                          .end = event.end(),
                          .name = rows_.string(event.raw().name.text),
@@ -282,7 +295,9 @@ Row Translator::gpu_work(EventFields& event, std::string_view name) {
   return {.start = event.start(),
           .end = event.end(),
           .name = rows_.string(name),
-          .processId = event.take_number(Known::kProcess, event::kOwnProcess),
+          .processId = event.take_number(Known::kProcess, rank_prefix_of(event.raw().pid).empty()
+                                                              ? event::kOwnProcess
+                                                              : event.pid()),
           .deviceId = event.take_number(Known::kDevice, number_in(event.raw().pid)),
           .contextId = event.take_number(Known::kContext),
           .streamId = number_in(integer_of(stream) ? stream : event.raw().tid),
@@ -364,7 +379,7 @@ void Translator::add_counters(EventFields& event, event::Series series, bool pre
     if (!number || key.data() == nullptr) continue;
     std::string name(prefixes_name ? raw.name.text : key);
     if (prefixes_name && !raw.id.text.empty()) name += fmt::format("[{}]", raw.id.text);
-    if (prefixes_name && values.size() > 1) name += fmt::format(".{}", key);
+    if (prefixes_name && key != "value" && key != raw.name.text) name += fmt::format(".{}", key);
     series.name = rows_.string(name);
     rows_.add(SeriesReading{series, {event.start(), 0, *number}});
   }
@@ -410,7 +425,9 @@ void Translator::add_memory(EventFields& event) {
 void Translator::add_metadata(EventFields& event) {
   const std::string_view what = event.raw().name.text;
   std::string_view name = event.find("name").text;
-  if (what == "process_name") {
+  // The profiler's overhead has the pid -1, and is no process.
+  if (what == "process_name" && !event.raw().pid.text.starts_with('-') &&
+      rank_prefix_of(event.raw().pid).empty()) {
     rows_.add(event::Naming{static_cast<uint32_t>(ObjectKind::kProcess), event.pid(), 0,
                             rows_.string(name)});
   } else if (what == "thread_name" && !name.starts_with("stream ")) {
@@ -426,7 +443,8 @@ void Translator::add_edge(EventFields& event, bool is_on_thread, bool opens) {
   RangeEdge edge{host_range(event), {}, opens};
   edge.key = rows_.string(
       is_on_thread ? fmt::format("{} {}", edge.range.processId, edge.range.threadId)
-                   : fmt::format("{}\n{}\n{}", raw.category.text, raw.id.text, raw.name.text));
+                   : fmt::format("{}\n{}\n{}\n{}", raw.category.text, raw.id.text, raw.name.text,
+                                 raw.id.text.starts_with(R"({"local")") ? raw.pid.text : ""));
   if (opens && keeps_arguments_) edge.range.arguments = event.take_rest();
   rows_.add(edge);
 }
