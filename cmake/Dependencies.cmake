@@ -4,7 +4,11 @@ find_package(fmt 9 REQUIRED)
 find_package(CLI11 2 REQUIRED)
 find_package(tsl-robin-map REQUIRED)
 
-find_package(simdjson 3 REQUIRED)
+# Asked for version 3, its package accepts only 3.0.
+find_package(simdjson REQUIRED)
+if(simdjson_VERSION VERSION_LESS 3)
+  message(FATAL_ERROR "simdjson ${simdjson_VERSION} is too old. Install version 3.")
+endif()
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
