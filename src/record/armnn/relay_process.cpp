@@ -9,6 +9,9 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <filesystem>
+#include <string>
+#include <vector>
 
 #include "base/bytes.h"
 #include "base/error.h"
@@ -25,6 +28,17 @@ constexpr int kChannel = 4;
               "Check the limits that `ulimit -a` shows");
 }
 
+// closefrom() came with glibc 2.34.
+void close_from(int first) {
+  std::vector<int> open_now;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", error))
+    open_now.push_back(std::stoi(entry.path().filename()));
+  for (const int descriptor : open_now) {
+    if (descriptor >= first) close(descriptor);
+  }
+}
+
 // Whoever waits for the end of one of the launcher's pipes must not wait for the relay.
 void keep_only(int listener, int channel) {
   // Either may have the number that the other, or a standard stream, is to get.
@@ -35,7 +49,7 @@ void keep_only(int listener, int channel) {
     if (dup2(nowhere, stream) < 0) close(stream);
   }
   if (dup2(listener, kListener) < 0 || dup2(channel, kChannel) < 0) _exit(1);
-  closefrom(kChannel + 1);
+  close_from(kChannel + 1);
 }
 
 [[noreturn]] void become_relay(const RelayPlan& plan, int listener, int channel) {

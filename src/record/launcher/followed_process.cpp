@@ -8,6 +8,11 @@
 
 #include "base/bytes.h"
 
+// The headers of kernels before 5.3 lack it. There the call fails with ENOSYS.
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_open 434  // NOLINT(readability-identifier-naming)
+#endif
+
 namespace kernlane::record {
 
 FollowedProcess::FollowedProcess(std::unique_ptr<RingReader> ring, ProcessSource& source,
