@@ -3,11 +3,19 @@ project(kernlane VERSION 0.1.0 LANGUAGES C CXX)
 
 option(KERNLANE_TESTS "Build the tests" OFF)
 option(KERNLANE_WERROR "Treat warnings as errors" OFF)
+option(KERNLANE_NVPROF_LINK "Install a link named nvprof beside the program" OFF)
 set(KERNLANE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
-include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
+
+if(NOT PROJECT_IS_TOP_LEVEL)
+  # Only what the parent links is built, and nothing is installed with it.
+  add_subdirectory(src EXCLUDE_FROM_ALL)
+  return()
+endif()
+
+include(GNUInstallDirs)
 include(cmake/Cuda.cmake)
 include(cmake/Armnn.cmake)
 

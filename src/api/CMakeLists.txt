@@ -14,5 +14,5 @@ target_link_options(libkernlane PRIVATE "LINKER:--version-script=${exports}")
 set_target_properties(libkernlane PROPERTIES
   OUTPUT_NAME kernlane VERSION "${PROJECT_VERSION}" SOVERSION 0 VISIBILITY_INLINES_HIDDEN ON
   LINK_DEPENDS "${exports}" LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
-install(TARGETS libkernlane)
+install(TARGETS libkernlane EXPORT kernlane)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/kernlane" TYPE INCLUDE)
