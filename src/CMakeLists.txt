@@ -16,6 +16,7 @@ target_include_directories(kernlane_formats SYSTEM PRIVATE "${PROTOZERO_INCLUDE_
 kernlane_layer(result PUBLIC kernlane_base)
 kernlane_layer(analysis PUBLIC kernlane_model kernlane_result PRIVATE PkgConfig::re2)
 kernlane_layer(render PUBLIC kernlane_result)
+kernlane_layer(nvprof PUBLIC kernlane_model PRIVATE PkgConfig::re2)
 kernlane_layer(sql PUBLIC kernlane_model kernlane_result PRIVATE SQLite::SQLite3 PkgConfig::re2)
 
 add_subdirectory(api)
@@ -32,7 +33,7 @@ target_include_directories(kernlane_model PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/i
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(kernlane ${cli_sources})
-target_link_libraries(kernlane PRIVATE kernlane_analysis kernlane_launcher kernlane_render kernlane_sql CLI11::CLI11)
+target_link_libraries(kernlane PRIVATE kernlane_analysis kernlane_launcher kernlane_nvprof kernlane_render kernlane_sql CLI11::CLI11)
 add_dependencies(kernlane kernlane-inject)
 target_compile_definitions(kernlane PRIVATE KERNLANE_VERSION="${PROJECT_VERSION}")
 install(TARGETS kernlane)

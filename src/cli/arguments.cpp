@@ -294,6 +294,11 @@ void check_options(const Options& options, Command command) {
 }  // namespace
 
 Command parse_arguments(int argc, char** argv, Options& options) {
+  const bool is_nvprof_link = argc > 0 && std::string_view(argv[0]).ends_with("nvprof");
+  if (is_nvprof_link || (argc > 1 && std::string_view(argv[1]) == "nvprof")) {
+    options.nvprof_words.assign(argv + (is_nvprof_link ? 1 : 2), argv + argc);
+    return run_nvprof;
+  }
   CLI::App app("kernlane says where the time went in a program that uses a GPU.", "kernlane");
   app.set_version_flag("--version", "kernlane " KERNLANE_VERSION);
   app.footer("Start with: kernlane record -- ./app, or kernlane summary PROFILE");
@@ -346,6 +351,8 @@ Command parse_arguments(int argc, char** argv, Options& options) {
   add_window(convert, options.question.filter.window);
   convert.add_flag("--mangled", options.question.mangled,
                    "Keep kernel names as the file has them, which a .klt always does");
+
+  add_command("nvprof", "Record or print with nvprof's flags and layout", run_nvprof);
 
   add_printing(add_command("doctor", "What this machine can record, and how to mend what it cannot",
                            run_doctor),

@@ -25,6 +25,7 @@ struct Options {
   std::optional<std::string> sql;
   std::optional<std::string> sql_file;
   bool lists_schema = false;
+  std::vector<std::string> nvprof_words;  // That command parses them itself.
   record::Request recording;
   enum class Summary : uint8_t { kIfQuick, kAlways, kNever } summary = Summary::kIfQuick;
 };
@@ -41,6 +42,7 @@ int run_info(const Options& options);
 int run_counters(const Options& options);
 int run_query(const Options& options);
 int run_convert(const Options& options);
+int run_nvprof(const Options& options);
 
 // Fills `options`, and returns the command, or null if it printed help. Throws UsageError.
 Command parse_arguments(int argc, char** argv, Options& options);

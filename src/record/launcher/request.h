@@ -27,6 +27,7 @@ struct Request {
   uint32_t features;  // wire::Feature bits.
   Nanos delay = 0;
   std::optional<Nanos> duration;
+  std::optional<Nanos> time_limit;  // After it, the program is sent SIGTERM.
   std::string capture_range;
   std::string cupti;
   bool waits_for_children = true;

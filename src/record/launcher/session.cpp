@@ -74,7 +74,10 @@ class Session {
             file_.path(),
             std::filesystem::is_regular_file(file_.path(), missing),
             sink_.rows,
-            sink_.marker_rows};
+            sink_.marker_rows,
+            program_.pid(),
+            program_.fatal_signal(),
+            timed_out_};
   }
 
  private:
@@ -101,6 +104,8 @@ class Session {
         {{program_.signal_descriptor(), POLLIN, 0}, {other, POLLIN, 0}}};
     poll(watched.data(), watched.size(), milliseconds);
     if (watched[0].revents != 0) program_.handle_signals();
+    if (time_limit_.is_due() && !program_.has_ended() && !std::exchange(timed_out_, true))
+      kill(program_.pid(), SIGTERM);
   }
 
   void follow() {
@@ -174,6 +179,8 @@ class Session {
   klt::Writer writer_;
   CountingSink sink_;
   Collector collector_;
+  Timer time_limit_{request_.time_limit.value_or(kLatest)};
+  bool timed_out_ = false;
   std::optional<Timer> grace_;
   bool has_told_of_waiting_ = false;
   bool has_told_of_failure_ = false;

@@ -15,6 +15,9 @@ struct Outcome {
   bool is_readable;  // False if nothing could be written, or the output is no file.
   int64_t rows;
   int64_t marker_rows;
+  int pid = 0;
+  std::optional<int> fatal_signal = std::nullopt;
+  bool timed_out = false;
 };
 
 // Runs the program and records it. Throws only before the program has started; from then on, what

@@ -1,0 +1,229 @@
+#include "cli/nvprof_run.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <csignal>
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/temporary.h"
+#include "cli/console.h"
+#include "cli/nvprof_log.h"
+#include "formats/convert.h"
+#include "formats/klt/writer.h"
+#include "model/activity.h"
+#include "nvprof/reports.h"
+#include "record/launcher/session.h"
+#include "record/wire/settings.h"
+
+namespace kernlane::cli {
+namespace {
+
+using nvprof::Flags;
+using nvprof::Page;
+
+constexpr Nanos kSecond = 1'000'000'000;
+
+record::Request request_of(const Flags& flags, const std::string& path) {
+  record::Request request;
+  request.command = flags.command;
+  for (const char character : path) request.output.append(character == '%' ? 2 : 1, character);
+  request.features |= wire::kOpenAcc;
+  if (flags.unified_memory) request.features |= wire::kUnifiedMemory;
+  if (flags.system) request.features |= wire::kEnvironment;
+  if (!flags.from_start) request.features |= wire::kOnProfilerStart;
+  if (!flags.runtime_calls && !flags.driver_calls) request.features &= ~uint32_t{wire::kApi};
+  request.waits_for_children = flags.child_processes;
+  if (flags.timeout_seconds) {
+    request.duration = *flags.timeout_seconds * kSecond;
+    // The last records need a moment to leave the program.
+    request.time_limit = *request.duration + kSecond;
+  }
+  return request;
+}
+
+// The recorder takes both kinds of call or neither, so one kind is removed afterwards.
+void copy_without(const TableSchema& dropped, const std::string& from, const std::string& to) {
+  struct Sieve final : RecordSink {
+    Sieve(const TableSchema& table, Output& output) : name(table.name), writer(output) {}
+    Wanted wanted(std::string_view table) const override {
+      return table == name ? Wanted{} : Wanted::everything();
+    }
+    void consume(const Batch& batch) override { writer.consume(batch); }
+    std::string_view name;
+    klt::Writer writer;
+  };
+  FileOutput output(to, FileOutput::IfExists::kReplace);
+  Sieve sieve(dropped, output);
+  Inputs({&from, 1}, warn).read(sieve);
+  sieve.writer.finish();
+  output.commit();
+}
+
+std::string_view command_of(const Trace& trace, uint32_t pid) {
+  std::string_view command;
+  for (const ProcessId process : trace.processes.ids()) {
+    if (trace.processes.pid[process] == pid && trace.processes.command[process].valid())
+      command = trace.strings[trace.processes.command[process]];
+  }
+  return command;
+}
+
+class ProfiledRun {
+ public:
+  explicit ProfiledRun(const Flags& flags)
+      : flags_(flags), log_(flags), path_(folder_.file("run.klt")) {
+    if (!flags.export_pattern.empty() && !names_process(flags.export_pattern))
+      export_ = open_export(0);
+  }
+
+  int run() {
+    const record::Outcome outcome =
+        record::run_session(request_of(flags_, path_), [this](const auto& text) { note(text); });
+    const int status = outcome.timed_out ? 0 : outcome.exit_status;
+    try {
+      const bool is_whole = report(outcome);
+      tell_of_end(outcome);
+      log_.commit();
+      // A script must not go on to read a file that was not written.
+      return status == 0 && !is_whole ? 1 : status;
+    } catch (const PipeClosed&) {
+      return status;
+    } catch (const std::exception& error) {
+      say(error.what());
+      return status == 0 ? 1 : status;
+    }
+  }
+
+  bool was_interrupted() const { return was_interrupted_; }
+
+ private:
+  void note(const std::string& text) {
+    notes_.push_back(text);
+    if (log_.is_stream()) print_notes();
+  }
+
+  void print_notes() {
+    try {
+      log_.print(std::nullopt, [&](Page& page) {
+        for (const std::string& text : std::exchange(notes_, {})) page.warn(text);
+      });
+    } catch (const PipeClosed&) {
+      notes_.clear();  // The program must run on.
+    }
+  }
+
+  std::string export_path(uint32_t pid) const {
+    return record::expand_output_name(flags_.export_pattern, static_cast<int>(pid));
+  }
+
+  std::unique_ptr<Output> open_export(uint32_t pid) const {
+    using enum FileOutput::IfExists;
+    const std::string path = export_path(pid);
+    if (std::error_code none; !flags_.force && std::filesystem::is_regular_file(path, none))
+      throw Error(path, "the file exists", "Give -f to replace it");
+    return std::make_unique<FileOutput>(path, flags_.force ? kReplace : kRefuse);
+  }
+
+  // Returns false if a file could not be written.
+  bool report(const record::Outcome& outcome) {
+    was_interrupted_ = outcome.was_interrupted;
+    const auto own_pid = static_cast<uint32_t>(outcome.pid);
+    log_.turn_to(own_pid);
+    print_notes();
+    if (!outcome.is_readable) return false;
+    if (flags_.runtime_calls != flags_.driver_calls) {
+      const std::string whole = std::exchange(path_, folder_.file("chosen.klt"));
+      copy_without(flags_.runtime_calls ? activity::Driver::schema : activity::Runtime::schema,
+                   whole, path_);
+    }
+    Inputs inputs({&path_, 1}, warn);
+    const nvprof::Profile profile = nvprof::load_profile(inputs.supply(), flags_);
+    std::vector<uint32_t> pids = nvprof::recorded_pids(profile.trace);
+    const size_t children = flags_.child_processes
+                                ? 0
+                                : std::erase_if(pids, [&](uint32_t pid) { return pid != own_pid; });
+    log_.print(std::nullopt, [&](Page& page) {
+      if (outcome.timed_out) page.banner("Execution timeout, stopping the application...");
+      if (pids.empty()) page.warn("No profile data collected.");
+      if (pids.empty() && children != 0)
+        page.warn("Its child processes have some. Give --profile-child-processes.");
+    });
+    // The program's own process comes last, so that the end is told in its log.
+    std::ranges::stable_partition(pids, [&](uint32_t pid) { return pid != own_pid; });
+    bool is_whole = true;
+    for (const uint32_t pid : pids) is_whole = report_process(profile, pid) && is_whole;
+    return is_whole;
+  }
+
+  bool report_process(const nvprof::Profile& profile, uint32_t pid) {
+    log_.turn_to(pid);
+    log_.print(pid, [&](Page& page) {
+      const std::string_view command = command_of(profile.trace, pid);
+      page.banner(fmt::format("NVPROF is profiling process {}, command: {}", pid, command));
+      if (!flags_.export_pattern.empty() && !flags_.asks_for_summary() && !flags_.asks_for_trace())
+        return;
+      const nvprof::View view(profile, flags_, pid);
+      page.banner(fmt::format("Profiling application: {}", command));
+      print_warnings(view, page);
+      print_result(view, page);
+    });
+    if (flags_.export_pattern.empty()) return true;
+    try {
+      export_process(pid);
+    } catch (const Error& error) {
+      log_.print_error(error.what());
+      return false;
+    }
+    return true;
+  }
+
+  void export_process(uint32_t pid) {
+    const auto tell = [&](const std::string& text) {
+      log_.print(pid, [&](Page& page) { page.warn(text); });
+    };
+    if (!flags_.devices.empty() || flags_.kernels)
+      tell("--devices and --kernels choose what is printed. The file holds everything.");
+    const std::unique_ptr<Output> output = export_ ? std::move(export_) : open_export(pid);
+    const std::string path = export_path(pid);
+    Inputs inputs({&path_, 1}, tell);
+    convert(inputs, {.path = path, .warn = tell, .format = ".nvvp", .only_pid = pid}, *output);
+    log_.print(pid, [&](Page& page) {
+      page.banner("Generated result file: " + std::filesystem::absolute(path).string());
+    });
+  }
+
+  void tell_of_end(const record::Outcome& outcome) {
+    if (outcome.timed_out || outcome.exit_status == 0) return;
+    log_.print_error(
+        outcome.fatal_signal
+            ? fmt::format("Application received signal {}", *outcome.fatal_signal)
+            : fmt::format("Application returned non-zero code {}", outcome.exit_status));
+  }
+
+  const Flags& flags_;
+  NvprofLog log_;
+  TemporaryFolder folder_;
+  std::string path_;
+  std::unique_ptr<Output> export_;  // Opened before the run if its name is known.
+  std::vector<std::string> notes_;
+  bool was_interrupted_ = false;
+};
+
+}  // namespace
+
+int profile_program(const Flags& flags) {
+  if (flags.child_processes && !flags.export_pattern.empty() &&
+      !names_process(flags.export_pattern))
+    throw UsageError("With --profile-child-processes, the name that -o gives needs %p");
+  std::optional<ProfiledRun> run(std::in_place, flags);
+  const int status = run->run();
+  const bool was_interrupted = run->was_interrupted();
+  run.reset();
+  // A shell stops its loop or script only if the command died of the signal.
+  if (was_interrupted && std::signal(SIGINT, SIG_DFL) != SIG_ERR) std::raise(SIGINT);
+  return status;
+}
+
+}  // namespace kernlane::cli

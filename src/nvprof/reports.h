@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+
+#include "nvprof/page.h"
+#include "nvprof/profile.h"
+
+namespace kernlane::nvprof {
+
+// What nvprof says before its result, and the losses that only kernlane knows of.
+void print_warnings(const View& view, Page& page);
+// "Profiling result:" and what the flags ask for.
+void print_result(const View& view, Page& page);
+
+// The parts of a result. Those that take a device are for all devices without one.
+void print_timeline(const View& view, Page& page);
+void print_ranges(const View& view, Page& page);
+void print_unified_memory(const View& view, std::optional<DeviceId> only, Page& page);
+void print_system(const View& view, std::optional<DeviceId> only, Page& page);
+
+int64_t count_loss(const Trace& trace, const LossKind& kind);
+
+}  // namespace kernlane::nvprof

@@ -1,0 +1,124 @@
+"""`kernlane nvprof PROGRAM`, against the stand-in driver and CUPTI."""
+
+import re
+import subprocess
+
+import pytest
+from support import BIN, run
+
+PROGRAM = BIN / "standin-program"
+
+
+@pytest.fixture
+def profiled(tmp_path, standin):
+    def profiled(*arguments, status=0):
+        scratch = tmp_path / "scratch"
+        scratch.mkdir(exist_ok=True)
+        environment = {**standin, "TMPDIR": str(scratch)}
+        result = run("nvprof", *arguments, status=status, env=environment, cwd=tmp_path)
+        assert not list(scratch.iterdir())
+        return result
+
+    return profiled
+
+
+def calls(text):
+    """The count of each row of the first table."""
+    table = text.split("NVTX result")[0]
+    return {name: int(n) for n, name in re.findall(r"% +\S+ +(\d+)(?: +\S+){3} +(.*)", table)}
+
+
+def test_summary_with_live_banners(profiled):
+    result = profiled(PROGRAM, "launch", 3)
+    assert result.stdout == "finished\n"
+    pid = re.search(r"==(\d+)==", result.stderr)[1]
+    assert (
+        f"=={pid}== NVPROF is profiling process {pid}, command: {PROGRAM} launch 3\n"
+        f"=={pid}== Profiling application: {PROGRAM} launch 3\n"
+        f"=={pid}== Profiling result:\n"
+    ) in result.stderr
+    assert calls(result.stderr)["work(float*)"] == 3
+
+
+def test_the_programs_flags_and_status_are_its_own(profiled):
+    result = profiled("sh", "-c", 'echo "$1"; exit 7', "sh", "--csv", status=7)
+    assert result.stdout == "--csv\n"
+    assert "No profile data collected." in result.stderr
+    assert result.stderr.endswith("======== Error: Application returned non-zero code 7\n")
+    assert "received signal 9" in profiled("sh", "-c", "kill -9 $$", status=137).stderr
+
+
+def test_logs(profiled, tmp_path):
+    assert profiled("--quiet", PROGRAM).stderr == ""
+    assert "work(float*)" in profiled("--log-file", "%1", PROGRAM).stdout
+    assert profiled("--log-file", "log-%p", PROGRAM).stderr == ""
+    (log,) = tmp_path.glob("log-*")
+    assert f"=={log.name[4:]}== Profiling result:" in log.read_text()
+    assert profiled("--log-file", "missing/log", PROGRAM, status=1).stdout == ""
+
+
+def test_profile_from_start(profiled):
+    found = calls(profiled("--profile-from-start", "off", PROGRAM, "phases", 1).stderr)
+    assert found.keys() & {"before", "during", "after"} == {"during"}
+
+
+@pytest.mark.parametrize(
+    ("choice", "kept"),
+    [
+        ("all", {"cudaLaunchKernel", "cuProfilerStart"}),
+        ("runtime", {"cudaLaunchKernel"}),
+        ("driver", {"cuProfilerStart"}),
+        ("none", set()),
+    ],
+)
+def test_profile_api_trace(profiled, choice, kept):
+    found = calls(profiled("--profile-api-trace", choice, PROGRAM, "phases", 1).stderr)
+    assert found.keys() & {"cudaLaunchKernel", "cuProfilerStart"} == kept
+    assert found["during"] == 3
+
+
+def test_unified_memory_and_system_profiling(profiled):
+    def sections(*flags):
+        text = profiled(*flags, PROGRAM, "every-kind").stderr
+        return set(re.findall(r"== (Unified Memory|System) profiling result", text))
+
+    assert sections() == {"Unified Memory"}
+    assert sections("--unified-memory-profiling", "off", "--system-profiling=on") == {"System"}
+
+
+def test_child_processes(profiled):
+    script = ["sh", "-c", f"{PROGRAM} launch 2; {PROGRAM} launch 5; true"]
+    alone = profiled(*script).stderr
+    assert "--profile-child-processes" in alone
+    assert not calls(alone)
+    _, *parts = profiled("--profile-child-processes", *script).stderr.split("Profiling result:")
+    assert [calls(part)["work(float*)"] for part in parts] == [2, 5]
+
+
+def test_timeout_ends_the_program(profiled):
+    text = profiled("--timeout", 1, PROGRAM, "phases", 100_000).stderr
+    assert "Execution timeout" in text
+    assert calls(text).keys() & {"before", "during"} == {"before"}
+
+
+def read_with_nvprof(nvprof, path):
+    return subprocess.run([nvprof, "-i", path], capture_output=True, text=True, check=True).stderr
+
+
+def test_export_is_read_by_nvprof(profiled, tmp_path, nvprof):
+    text = profiled("-o", "run.prof", PROGRAM, "launch", 3).stderr
+    assert f"Generated result file: {tmp_path.resolve()}/run.prof\n" in text
+    assert "Profiling result" not in text
+    assert calls(read_with_nvprof(nvprof, tmp_path / "run.prof"))["work(float*)"] == 3
+    refused = profiled("-o", "run.prof", PROGRAM, status=1)
+    assert (refused.stdout, "Give -f" in refused.stderr) == ("", True)
+    live = profiled("-f", "-s", "--export-profile", "run.prof", PROGRAM, "launch", 4).stderr
+    assert calls(live) == calls(read_with_nvprof(nvprof, tmp_path / "run.prof"))
+    assert calls(live)["work(float*)"] == 4
+
+
+def test_export_of_each_process(profiled, tmp_path, nvprof):
+    script = f"{PROGRAM} launch 2; {PROGRAM} launch 5; true"
+    profiled("--profile-child-processes", "-o", "%p.nvvp", "sh", "-c", script)
+    files = [calls(read_with_nvprof(nvprof, path)) for path in tmp_path.glob("*.nvvp")]
+    assert sorted(found["work(float*)"] for found in files) == [2, 5]
