@@ -1,13 +1,10 @@
 """Times the reading of a large Kineto trace beside Python's json.load. Exits with 1 on a miss."""
 
-import argparse
-import os
-import statistics
 import subprocess
 import sys
 from pathlib import Path
 
-from against_nvprof import CORES, Command, Run, measure
+from timing import Command, Run, measure, median_of, start
 
 MEGABYTES = 300
 
@@ -15,17 +12,11 @@ MEGABYTES = 300
 def make_inputs(shared: Path, folder: Path) -> tuple[Path, Path]:
     plain, packed = folder / "kineto.json", folder / "kineto.json.gz"
     if not packed.exists():
-        folder.mkdir(parents=True, exist_ok=True)
         real = shared / "corpus/kineto/nccl_args.json.gz"
         scale: Command = [sys.executable, shared / "tools/scale_kineto.py"]
         subprocess.run([*scale, real, plain, str(MEGABYTES)], check=True, stdout=sys.stderr)
         subprocess.run(["gzip", "--keep", plain], check=True)
     return plain, packed
-
-
-def typical(runs: list[Run]) -> Run:
-    seconds = statistics.median(run.seconds for run in runs)
-    return Run(seconds, max(run.peak_mib for run in runs), runs[0].lines)
 
 
 def show(title: str, peer: str, ours: str, ratio: str, target: str, met: bool) -> bool:
@@ -41,13 +32,7 @@ def compare_sizes(kernlane: Path, title: str, packed: Path, output: Path) -> boo
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kernlane", type=Path, required=True)
-    parser.add_argument("--shared", type=Path, required=True)
-    parser.add_argument("--inputs", type=Path, required=True)
-    parser.add_argument("--rounds", type=int, default=3)
-    options = parser.parse_args()
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
+    options = start(__doc__, rounds=3)
     plain, packed = make_inputs(options.shared, options.inputs)
 
     load = "import json, sys; json.load(open(sys.argv[1]))"
@@ -57,7 +42,7 @@ def main() -> int:
         for _ in range(3):
             runs[1].append(measure([options.kernlane, "summary", plain]))
             runs[2].append(measure([options.kernlane, "summary", packed]))
-    python, ours, unpacking = map(typical, runs)
+    python, ours, unpacking = map(median_of, runs)
 
     def cost(run: Run) -> str:
         return f"{run.seconds:.2f} s, {run.peak_mib:.0f} MiB"

@@ -1,29 +1,23 @@
 """Times the summary of an Nsight export beside sqlite3, and exits with 1 if a target is missed."""
 
-import argparse
 import json
-import os
-import resource
 import shutil
 import sqlite3
-import statistics
 import subprocess
 import sys
-import tempfile
-import time
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
 
-CORES = 2
+from timing import measure, median_of, start
+
 ROWS = 4_000_000
 KERNLANE_RUNS_PER_ROUND = 3
 CUPTI = "CUPTI_ACTIVITY_KIND_"
-# A title, the export to repeat, and the ratio to reach. The last is the worst case that is known.
-CASES: list[tuple[str, str, int | None]] = [
+# A title, the export to repeat, and the ratio to reach.
+CASES: list[tuple[str, str, int]] = [
     ("Kernels and calls", "v2024_5_cloverleaf", 5),
     ("Mostly OS calls", "v2024_6_llm_nvtx", 5),
-    ("Mostly NVTX, with 18,500 names", "v2026_2_two_gpus_before", None),
+    ("Mostly NVTX, with 18,500 names", "v2026_2_two_gpus_before", 5),
 ]
 # What sqlite3 groups each table by. It is spared the medians, the links and the busy time.
 GROUPS = {
@@ -35,15 +29,6 @@ GROUPS = {
     "NVTX_EVENTS": "coalesce(text, textId)",
     "OSRT_API": "nameId",
 }
-
-Command = list[str | Path]
-
-
-@dataclass(frozen=True)
-class Run:
-    seconds: float
-    cpu_seconds: float
-    peak_mib: float
 
 
 def timeline_tables(database: sqlite3.Connection) -> list[str]:
@@ -85,26 +70,6 @@ def grow(original: Path, folder: Path) -> Path:
     return grown
 
 
-def measure(command: Command) -> Run:
-    def cpu_seconds() -> float:
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
-    with tempfile.NamedTemporaryFile("r") as peak:
-        started, cpu_before = time.perf_counter(), cpu_seconds()
-        subprocess.check_output(["/usr/bin/time", "-f", "%M", "-o", peak.name, *command])
-        seconds = time.perf_counter() - started
-        return Run(seconds, cpu_seconds() - cpu_before, int(peak.read()) / 1024)
-
-
-def median_of(runs: list[Run]) -> Run:
-    return Run(
-        statistics.median(run.seconds for run in runs),
-        statistics.median(run.cpu_seconds for run in runs),
-        max(run.peak_mib for run in runs),
-    )
-
-
 def check_agreement(kernlane: Path, export: Path, database: sqlite3.Connection) -> None:
     rows = json.loads(subprocess.check_output([kernlane, "report", "gpu", export, "--format=json"]))
     kernels = [row for row in rows if row["kind"] == "kernel"]
@@ -113,7 +78,7 @@ def check_agreement(kernlane: Path, export: Path, database: sqlite3.Connection) 
         sys.exit(f"{export}: kernlane and SQLite disagree about the kernels")
 
 
-def compare(title: str, kernlane: Path, export: Path, target: int | None, rounds: int) -> bool:
+def compare(title: str, kernlane: Path, export: Path, target: int, rounds: int) -> bool:
     with closing(sqlite3.connect(f"file:{export}?immutable=1", uri=True)) as database:
         check_agreement(kernlane, export, database)
         sql = "".join(
@@ -127,8 +92,8 @@ def compare(title: str, kernlane: Path, export: Path, target: int | None, rounds
         our_runs += [measure([kernlane, "summary", export]) for _ in range(KERNLANE_RUNS_PER_ROUND)]
     theirs, ours = median_of(their_runs), median_of(our_runs)
     ratio = theirs.seconds / ours.seconds
-    met = target is None or ratio >= target
-    verdict = f"{target}x: {'met' if met else 'MISSED'}" if target else "None"
+    met = ratio >= target
+    verdict = f"{target}x: {'met' if met else 'MISSED'}"
     print(
         f"| {title}, {export.stat().st_size / 1e6:.0f} MB | {theirs.seconds:.2f} s "
         f"| {ours.seconds:.3f} s, {ours.peak_mib:.0f} MiB | {ratio:.1f}x "
@@ -140,14 +105,7 @@ def compare(title: str, kernlane: Path, export: Path, target: int | None, rounds
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    for option in ("--kernlane", "--shared", "--inputs"):
-        parser.add_argument(option, type=Path, required=True)
-    parser.add_argument("--rounds", type=int, default=3, help="runs of sqlite3 for each case")
-    options = parser.parse_args()
-
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
-    options.inputs.mkdir(parents=True, exist_ok=True)
+    options = start(__doc__, rounds=3)
     print("| 4 M rows | `sqlite3` | kernlane | Faster by | By CPU time | Target |")
     print("|---|---|---|---|---|---|")
     met = []

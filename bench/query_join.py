@@ -1,19 +1,13 @@
 """Times joins in `kernlane query` beside sqlite3, and exits with 1 if kernlane is slower."""
 
-import argparse
-import os
-import resource
 import shutil
 import sqlite3
-import statistics
-import subprocess
 import sys
-import time
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
 
-from against_nvprof import CORES, Command, grow
+from against_nvprof import grow
+from timing import Command, measure, median_of, start
 
 ROWS = 2_200_000  # Which hold just over a million kernels.
 KERNELS = "CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL"
@@ -31,32 +25,6 @@ LINKS = {
 }
 
 
-@dataclass(frozen=True)
-class Run:
-    seconds: float
-    cpu_seconds: float
-    answer: str
-
-
-def children_cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def measure(command: Command) -> Run:
-    started, cpu_before = time.perf_counter(), children_cpu_seconds()
-    answer = subprocess.check_output(command, text=True).splitlines()[-1]
-    return Run(time.perf_counter() - started, children_cpu_seconds() - cpu_before, answer)
-
-
-def median_of(runs: list[Run]) -> Run:
-    return Run(
-        statistics.median(run.seconds for run in runs),
-        statistics.median(run.cpu_seconds for run in runs),
-        runs[0].answer,
-    )
-
-
 def with_index(profile: Path) -> Path:
     indexed = profile.with_suffix(".indexed.sqlite")
     if not indexed.exists():
@@ -70,9 +38,10 @@ def with_index(profile: Path) -> Path:
 
 def compare(title: str, peer: Command, kernlane: Command, rounds: int) -> bool:
     pairs = [(measure(peer), measure(kernlane)) for _ in range(rounds)]
-    theirs, ours = (median_of(list(runs)) for runs in zip(*pairs, strict=True))
-    if ours.answer != theirs.answer or int(ours.answer.split(",")[0]) < 1_000_000:
-        sys.exit(f"{title}: sqlite3 answered {theirs.answer}, and kernlane {ours.answer}")
+    theirs, ours = (median_of(runs) for runs in zip(*pairs, strict=True))
+    their_answer, answer = (run.output.splitlines()[-1] for run in (theirs, ours))
+    if answer != their_answer or int(answer.split(",")[0]) < 1_000_000:
+        sys.exit(f"{title}: sqlite3 answered {their_answer}, and kernlane {answer}")
     met = ours.seconds <= theirs.seconds
     print(
         f"| {title} | {theirs.seconds:.2f} s, {theirs.cpu_seconds:.2f} s of CPU "
@@ -84,14 +53,7 @@ def compare(title: str, peer: Command, kernlane: Command, rounds: int) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    for option in ("--kernlane", "--shared", "--inputs"):
-        parser.add_argument(option, type=Path, required=True)
-    parser.add_argument("--rounds", type=int, default=7, help="runs of each program for each case")
-    options = parser.parse_args()
-
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
-    options.inputs.mkdir(parents=True, exist_ok=True)
+    options = start(__doc__, rounds=7)
     profile = grow(options.shared, "v18_streams_16k_kernels", ROWS, options.inputs)
     peer: Command = ["sqlite3", "-readonly", "-csv", with_index(profile), THEIR_JOIN]
     query: Command = [options.kernlane, "query", profile, "--format", "csv", "--sql"]

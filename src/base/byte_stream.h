@@ -7,7 +7,7 @@
 
 #include "base/input_file.h"
 
-struct inflate_state;
+struct inflate_state;  // NOLINT(readability-identifier-naming): ISA-L's name.
 
 namespace kernlane {
 

@@ -56,6 +56,7 @@ class TraceBuilder final : public RecordSink {
 
   void finish() {
     std::vector<SourceClock> clocks;
+    clocks.reserve(trace_.sources.size());
     for (const Source& source : trace_.sources) clocks.push_back({source.span, source.shift});
     lend_base_times(clocks);
     std::vector<Nanos> shifts;

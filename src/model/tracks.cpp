@@ -102,7 +102,7 @@ class Dealer {
 std::string stream_name(const Trace& trace, StreamId stream) {
   if (!stream.valid() || trace.streams.number[stream] == kNoNumber) return "no stream";
   const std::string_view given = trace.strings[trace.streams.name[stream]];
-  const std::string name = fmt::format("stream {}", trace.streams.number[stream]);
+  std::string name = fmt::format("stream {}", trace.streams.number[stream]);
   // PyTorch names every stream by its number.
   if (given.empty() || given == name || given == name + " ") return name;
   return fmt::format("{} ({})", name, given);

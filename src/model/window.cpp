@@ -95,6 +95,7 @@ class SpanFinder final : public RecordSink {
   // After the last batch.
   void settle_clocks() {
     std::vector<SourceClock> clocks;
+    clocks.reserve(sources_.size());
     for (const auto& [source, extent] : sources_) clocks.push_back({extent.records, extent.shift});
     lend_base_times(clocks);
     for (size_t place = 0; auto& [source, extent] : sources_) extent.shift = clocks[place++].shift;

@@ -100,48 +100,64 @@ void note_lost_records(std::string_view log, SourceWriter& writer) {
   writer.add(row_of(kFullBuffer, 1));
 }
 
+struct FoundMember {
+  Mender::Outcome outcome;
+  std::string_view key;
+  size_t value = 0;  // Where it starts. The mender holds it, unless it is the events.
+  bool is_events = false;
+};
+
+FoundMember read_member(std::string_view text, size_t start, Mender& mender) {
+  using enum Mender::Outcome;
+  if (text[start] != '"') return {kBroken};
+  FoundMember found{mender.read(text.substr(start), Mender::Effort::kCheck)};
+  if (found.outcome != kSound) return found;
+  found.key = mender.value();
+  const size_t colon = skip_spaces(text, start + found.key.size());
+  found.value = skip_spaces(text, colon + 1);
+  if (found.value >= text.size()) return {kUnfinished};
+  if (text[colon] != ':') return {kBroken};
+  found.is_events = found.key == kEventsKey && text[found.value] == '[';
+  if (found.is_events) return found;
+
+  found.outcome = mender.read(text.substr(found.value), Mender::Effort::kCheck);
+  if (found.outcome != kBroken) return found;
+  found.outcome = mender.read(text.substr(found.value), Mender::Effort::kMend);
+  return found.outcome == kUnfinished ? FoundMember{kBroken} : found;
+}
+
+// After damage, only the events and their base time are worth a search.
+size_t find_resumption(std::string_view text, size_t from) {
+  const size_t next =
+      std::min(text.find(kEventsKey, from), text.find(R"("baseTimeNanoseconds")", from));
+  return next != std::string::npos ? next : std::max(from, text.find_last_not_of(" \n\r\t"));
+}
+
 }  // namespace
 
 Members read_members(std::string_view text) {
   using enum Mender::Outcome;
   Members members;
   Mender mender;
-  for (size_t start = 0;
-       (start = text.find_first_not_of(", \n\r\t", start)) != std::string::npos;) {
-    if (text[start] == '}')
-      return {Members::Stop::kAtEndOfObject, start + 1, std::move(members.texts), members.repaired,
-              members.damaged};
-    const std::string_view rest = text.substr(start);
-    Mender::Outcome outcome = rest[0] == '"' ? mender.read(rest, Mender::Effort::kCheck) : kBroken;
-    const std::string_view key = outcome == kSound ? mender.value() : "";
-    const size_t colon = skip_spaces(text, start + key.size());
-    const size_t value = skip_spaces(text, colon + 1);
-    if (outcome == kUnfinished || value >= text.size()) break;
-    if (outcome != kSound || text[colon] != ':') {
-      outcome = kBroken;
-    } else if (key == kEventsKey && text[value] == '[') {
-      return {Members::Stop::kAtEvents, value + 1, std::move(members.texts), members.repaired,
-              members.damaged};
-    } else if (outcome = mender.read(text.substr(value), Mender::Effort::kCheck);
-               outcome == kBroken) {
-      outcome = mender.read(text.substr(value), Mender::Effort::kMend);
-      // A string that ends the object has nothing after it to be told by.
-      if (outcome == kUnfinished) outcome = kBroken;
-    }
-    if (outcome == kTooDeep) members.stop = Members::Stop::kTooDeep;
-    if (outcome == kTooDeep || outcome == kUnfinished) break;
-    if (outcome == kBroken) {
-      // Only the events and their base time are worth a search.
+  for (size_t start = 0; members.stop == Members::Stop::kUnfinished;) {
+    start = text.find_first_not_of(", \n\r\t", start);
+    if (start == std::string::npos) break;
+    const FoundMember found = read_member(text, start, mender);
+    if (text[start] == '}' || found.is_events) {
+      members.stop = found.is_events ? Members::Stop::kAtEvents : Members::Stop::kAtEndOfObject;
+      members.stopped_at = std::max(start, found.value) + 1;
+    } else if (found.outcome == kUnfinished) {
+      break;
+    } else if (found.outcome == kTooDeep) {
+      members.stop = Members::Stop::kTooDeep;
+    } else if (found.outcome == kBroken) {
       members.damaged.push_back(start);
-      const size_t next = std::min(text.find(kEventsKey, start + 1),
-                                   text.find(R"("baseTimeNanoseconds")", start + 1));
-      start =
-          next != std::string::npos ? next : std::max(start + 1, text.find_last_not_of(" \n\r\t"));
-      continue;
+      start = find_resumption(text, start + 1);
+    } else {
+      if (found.outcome == kMended) members.repaired.push_back(start);
+      members.texts.push_back(fmt::format("{}:{}", found.key, mender.value()));
+      start = found.value + mender.length();
     }
-    if (outcome == kMended) members.repaired.push_back(start);
-    members.texts.push_back(fmt::format("{}:{}", key, mender.value()));
-    start = value + mender.length();
   }
   return members;
 }

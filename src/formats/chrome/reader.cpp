@@ -182,7 +182,7 @@ class JsonReader final : public Reader {
     const auto has = [&](std::string_view word) { return text.find(word) != std::string::npos; };
     const size_t start = skip_spaces(text, 0) + 1;
     head_ = {text[start - 1] == '[', start, start, {}};
-    if (head_.is_bare_array && !(has(R"("ph")") && text[skip_spaces(text, start)] == '{'))
+    if (head_.is_bare_array && (!has(R"("ph")") || text[skip_spaces(text, start)] != '{'))
       throw NotATrace(file_.name(), "this JSON array holds no trace events", kGiveATrace);
 
     while (!head_.is_bare_array) {

@@ -11,7 +11,7 @@ class Translator {
       : rows_(rows), keeps_arguments_(keeps_arguments) {}
 
   // Returns false if the object is no event.
-  bool add(RawEvent& event);
+  bool add(RawEvent& raw);
   // After a chunk's last event.
   void finish();
 

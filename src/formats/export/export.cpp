@@ -95,7 +95,7 @@ std::string_view Export::kernel_name(StringId name) const {
 
 std::string Export::process_name(ProcessId process) const {
   const uint32_t own = trace.processes.pid[process];
-  const std::string title = title_of(trace, process);
+  std::string title = title_of(trace, process);
   if (own == kNoNumber || own == numbering.pid(process)) return title;
   return fmt::format("{} (pid {})", title, own);
 }

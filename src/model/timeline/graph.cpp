@@ -70,9 +70,9 @@ void Graph::add(const Entity& entity) {
   if (const NodeId id = node(entity.guid); id.valid()) nodes_[id].is_declared = true;
 }
 
-void Graph::add(const Event& declared) {
-  if (const EventId id = event(declared.guid); id.valid())
-    events_[id] = {declared.timestamp, declared.thread, events_[id].event_class, true};
+void Graph::add(const Event& event) {
+  if (const EventId id = this->event(event.guid); id.valid())
+    events_[id] = {event.timestamp, event.thread, events_[id].event_class, true};
 }
 
 void Graph::add(const Relationship& link) {
