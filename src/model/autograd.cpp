@@ -3,18 +3,18 @@
 namespace kernlane {
 namespace {
 
-// Until late 2021 the engine's own range was not there, and the nodes came bare.
-bool is_backward(std::string_view name) {
-  return name.starts_with("autograd::engine::") || name.starts_with("torch::autograd::") ||
-         name.find("Backward") != std::string_view::npos;
-}
-
 struct Operators {
   size_t count = 0;
   RangeId first;
 };
 
 }  // namespace
+
+// Until late 2021 the engine's own range was not there, and the nodes came bare.
+bool is_backward(std::string_view name) {
+  return name.starts_with("autograd::engine::") || name.starts_with("torch::autograd::") ||
+         name.find("Backward") != std::string_view::npos;
+}
 
 std::vector<ThreadId> find_autograd_callers(const Trace& trace) {
   const Ranges& ranges = trace.ranges;

@@ -6,6 +6,9 @@
 
 namespace kernlane {
 
+// Whether an operator of this name is part of the backward pass.
+bool is_backward(std::string_view name);
+
 // PyTorch runs a GPU's backward pass on a thread of its own, while the thread that asked for it
 // waits. For each such thread this gives the waiting one, and for any other thread none.
 std::vector<ThreadId> find_autograd_callers(const Trace& trace);

@@ -66,7 +66,26 @@ class EventRows {
   std::set<uint32_t> devices_;
   std::map<std::pair<uint32_t, uint32_t>, uint32_t> streams_;  // Context and stream, to device.
   std::map<uint32_t, field::String> stream_names_;
-  KeyMap<uint64_t, std::optional<Callback>> callbacks_;
+  KeyMap<Key<3>, std::optional<Callback>> callbacks_;  // By source and name.
 };
+
+template <class Row>
+void EventRows::write(const Row& row) {
+  constexpr size_t kRowsAtOnce = 4096;
+  Batch& batch = batches_[&Row::schema];
+  if (batch.schema == nullptr) batch.reset(SourceId::at(0), Row::schema);
+  append_row(batch, row);
+  if (batch.rows < kRowsAtOnce) return;
+  draft_.file.insert(batch);
+  batch.clear();
+}
+
+template <class Row, class Event>
+Row EventRows::timed(Owner owner, const Event& event) {
+  Row row;
+  row.start = draft_.numbering.time(owner.source, event.start);
+  row.end = draft_.numbering.time(owner.source, event.end);
+  return row;
+}
 
 }  // namespace kernlane::nvprof

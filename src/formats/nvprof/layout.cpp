@@ -40,7 +40,7 @@ std::vector<std::string> table_statements(int version) {
 std::vector<std::string> index_statements(int version) {
   std::vector<std::string> statements;
   for (const TableSchema* table : activity_tables(version)) {
-    if (!table->index.empty()) statements.push_back(index_statement(*table));
+    if (!table->index.empty()) statements.push_back(index_statement(*table, version));
   }
   return statements;
 }
@@ -55,8 +55,12 @@ std::string table_statement(const TableSchema& table, int version) {
   return fmt::format("CREATE TABLE {}({})", stored_name(table.name), columns);
 }
 
-std::string index_statement(const TableSchema& table) {
-  return fmt::format("CREATE INDEX INDEX_{0} ON {0}({1})", stored_name(table.name), table.index);
+std::string index_statement(const TableSchema& table, int version) {
+  // nvprof indexes by correlation wherever there is one, so also where a later Version added it.
+  const FieldSchema* correlation = table.find("correlationId");
+  const bool is_correlated = correlation != nullptr && correlation->since <= version;
+  return fmt::format("CREATE INDEX INDEX_{0} ON {0}({1})", stored_name(table.name),
+                     is_correlated ? correlation->name : table.index);
 }
 
 std::string blank_blob(std::string_view column, int version) {

@@ -30,7 +30,7 @@ std::vector<std::string> index_statements(int version);
 
 // The same for one activity table.
 std::string table_statement(const TableSchema& table, int version);
-std::string index_statement(const TableSchema& table);
+std::string index_statement(const TableSchema& table, int version);
 
 // A blob that says nothing. nvprof drops a record whose blob is shorter.
 std::string blank_blob(std::string_view column, int version);

@@ -101,7 +101,7 @@ ProfileFile::Table& ProfileFile::table_for(const Batch& batch) {
   }
   if (batch.schema->since > version_) {  // As PCIE is in some profiles of Version 11.
     execute(table_statement(*batch.schema, version_));
-    if (!batch.schema->index.empty()) indexes_.push_back(index_statement(*batch.schema));
+    if (!batch.schema->index.empty()) indexes_.push_back(index_statement(*batch.schema, version_));
   }
   return table;
 }

@@ -39,7 +39,8 @@ class Writer final : public RecordSink {
         EventRows::takes(*table)) {
       return Wanted::everything();
     }
-    return homeless_rows(*table).empty() ? Wanted{} : Wanted::only({});
+    // Readers make no rows of arguments unless these columns are wanted.
+    return homeless_rows(*table).empty() ? Wanted{} : Wanted::only({"key", "value"});
   }
 
   void consume(const Batch& batch) override {
