@@ -193,6 +193,7 @@ class Records {
   detail::Connection& connection() const;
 
   std::shared_ptr<detail::Connection> connection_;
+  uint64_t serial_ = 0;  // A transaction's.
 
  private:
   template <Record T>
@@ -219,8 +220,6 @@ class Transaction : public Records {
  private:
   friend class Records;
   explicit Transaction(std::shared_ptr<detail::Connection> connection);
-
-  uint64_t serial_;
 };
 
 class Database : public Records {

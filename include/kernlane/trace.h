@@ -23,12 +23,12 @@ class Table {
    public:
     // Each throws Error if there is no such column, and the typed ones if its value is of another
     // type or is NULL. real() takes integers too.
-    const Value& operator[](std::string_view column) const;
+    Value operator[](std::string_view column) const;
     int64_t integer(std::string_view column) const;
     double real(std::string_view column) const;
-    const std::string& text(std::string_view column) const;
+    std::string text(std::string_view column) const;
     bool is_null(std::string_view column) const { return (*this)[column].index() == 0; }
-    const std::vector<Value>& values() const { return values_; }
+    std::vector<Value> values() const { return values_; }
 
    private:
     friend class Table;

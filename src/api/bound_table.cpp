@@ -161,6 +161,29 @@ void BoundTable::insert(void* record, bool keeps_id) {
   state.database = connection_.identity();
   state.stored = connection_.serial_of_change();
   state.deleted = 0;
+  note_insert(id_of(table_, record), state.stored);
+}
+
+void BoundTable::note_insert(int64_t id, uint64_t serial) {
+  if (std::exchange(last_serial_, serial) != serial)
+    std::erase_if(inserted_,
+                  [&](const auto& run) { return !connection_.may_be_undone(run.second.serial); });
+  if (serial == Connection::kLasting) return;
+  Run* latest = inserted_.empty() ? nullptr : &inserted_.rbegin()->second;
+  if (latest != nullptr && latest->serial == serial && id > latest->last &&
+      id - 1 == latest->last) {
+    latest->last = id;
+  } else {
+    inserted_[id] = {id, serial};
+  }
+}
+
+uint64_t BoundTable::serial_of(int64_t id) const {
+  const auto after = inserted_.upper_bound(id);
+  if (after == inserted_.begin()) return Connection::kLasting;
+  const Run& run = std::prev(after)->second;
+  return id <= run.last && connection_.may_be_undone(run.serial) ? run.serial
+                                                                 : Connection::kLasting;
 }
 
 void BoundTable::require_stored(const void* record, std::string_view verb) {
@@ -201,16 +224,21 @@ std::unique_ptr<Statement> BoundTable::select(const Selection& selection) {
     return column.member != nullptr && column.member->name == selection.column;
   });
   if (!is_present() || (key == stored_.end() && !selection.column.empty())) return nullptr;
+  // A caller may write as it reads. The bound keeps new rows out of a scan, and the + has SQLite
+  // sort first, so that a row whose time was changed is not met again.
   const std::string all = fmt::format("SELECT {} FROM {}", column_list(), name_);
   if (key == stored_.end())
-    return std::make_unique<Statement>(connection_, all + " ORDER BY rowid", subject());
+    return std::make_unique<Statement>(
+        connection_,
+        fmt::format("{} WHERE rowid <= (SELECT max(rowid) FROM {}) ORDER BY rowid", all, name_),
+        subject());
 
   // nvprof stores a large unsigned id as a negative one, and other writers do not.
   const bool wraps = key->member->type == ColumnType::kU32;
   auto statement = std::make_unique<Statement>(
       connection_,
       wraps ? fmt::format("{} WHERE {} IN (?, ?) ORDER BY rowid", all, key->name)
-            : fmt::format("{0} WHERE {1} BETWEEN ? AND ? ORDER BY {1}, rowid", all, key->name),
+            : fmt::format("{0} WHERE {1} BETWEEN ? AND ? ORDER BY +{1}, rowid", all, key->name),
       subject());
   statement->bind(0, selection.low);
   if (wraps) {
@@ -223,7 +251,7 @@ std::unique_ptr<Statement> BoundTable::select(const Selection& selection) {
 
 void BoundTable::read(const Statement& row, void* record) const {
   auto& state = member<RecordState>(record, table_.state_offset);
-  state = {{}, connection_.identity(), Connection::kLasting, 0, 0};
+  state = {{}, connection_.identity(), serial_of(row.integer(0)), 0, 0};
   for (int place = 0; const Stored& column : stored_) {
     if (column.member == nullptr) {
       state.other_columns.emplace_back(column.name, row.value(place));

@@ -31,6 +31,8 @@ class BoundTable {
   };
 
   void insert(void* record, bool keeps_id);
+  void note_insert(int64_t id, uint64_t serial);
+  uint64_t serial_of(int64_t id) const;
   void update(void* record);
   void erase(void* record);
   void require_stored(const void* record, std::string_view verb);
@@ -46,6 +48,14 @@ class BoundTable {
   std::string name_;  // Quoted.
   std::vector<Stored> stored_;
   std::vector<const ColumnInfo*> absent_;
+  // The runs of ids that open transactions inserted, by their first. A rollback frees them for
+  // other records, so those who read one must know that it may not last.
+  struct Run {
+    int64_t last;
+    uint64_t serial;
+  };
+  std::map<int64_t, Run> inserted_;
+  uint64_t last_serial_ = 0;
   std::optional<Statement> insert_;
   std::optional<Statement> update_;
   std::optional<Statement> erase_;

@@ -191,7 +191,6 @@ uint64_t Connection::begin() {
 }
 
 void Connection::commit(uint64_t serial) {
-  if (!stands(serial)) fail(path_, "the transaction was rolled back", "Begin another");
   if (open_.back() != serial)
     fail(path_, "a transaction inside this one is still open", "End that one first");
   run(open_.size() == 1 ? "COMMIT" : fmt::format("RELEASE t{}", serial));

@@ -76,6 +76,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void rollback(uint64_t serial);
   uint64_t serial_of_change() const { return open_.empty() ? kLasting : open_.back(); }
   bool stands(uint64_t serial) const;
+  bool may_be_undone(uint64_t serial) const {
+    return !open_.empty() && serial >= open_.front() && stands(serial);
+  }
   static constexpr uint64_t kLasting = 1;
 
   Database::StatementHook hook;

@@ -116,6 +116,8 @@ Connection& Records::connection() const {
   if (!connection_)
     fail("database", "this transaction has ended, or the object was moved from",
          "Use the Database itself");
+  if (serial_ != 0 && !connection_->stands(serial_))
+    fail(connection_->path(), "the transaction was rolled back", "Begin another");
   return *connection_;
 }
 
@@ -142,8 +144,9 @@ int Records::version() const {
 
 Transaction Records::transaction() { return Transaction(connection().shared_from_this()); }
 
-Transaction::Transaction(std::shared_ptr<Connection> connection)
-    : Records(std::move(connection)), serial_(this->connection().begin()) {}
+Transaction::Transaction(std::shared_ptr<Connection> connection) : Records(std::move(connection)) {
+  serial_ = connection_->begin();
+}
 
 Transaction::~Transaction() {
   if (connection_) detail::try_rollback(*connection_, serial_);
@@ -155,7 +158,7 @@ void Transaction::commit() {
 }
 
 void Transaction::rollback() {
-  connection().rollback(serial_);
+  if (connection_) connection_->rollback(serial_);
   connection_.reset();
 }
 

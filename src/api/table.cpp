@@ -17,8 +17,9 @@ class TextOutput final : public Output {
 };
 
 template <class T>
-const T& typed(const Table::Row& row, std::string_view column, std::string_view wanted) {
-  if (const T* value = std::get_if<T>(&row[column])) return *value;
+T typed(const Table::Row& row, std::string_view column, std::string_view wanted) {
+  if (Value value = row[column]; std::holds_alternative<T>(value))
+    return std::get<T>(std::move(value));
   fail(fmt::format("column {}", column),
        row.is_null(column) ? "the value is NULL" : fmt::format("the value is not {}", wanted),
        "Use is_null(), or operator[] for a value of any type");
@@ -26,7 +27,7 @@ const T& typed(const Table::Row& row, std::string_view column, std::string_view 
 
 }  // namespace
 
-const Value& Table::Row::operator[](std::string_view column) const {
+Value Table::Row::operator[](std::string_view column) const {
   const auto found = std::ranges::find(data_->columns, column);
   if (found == data_->columns.end())
     fail(fmt::format("column {}", column), "the table has no such column",
@@ -39,11 +40,12 @@ int64_t Table::Row::integer(std::string_view column) const {
 }
 
 double Table::Row::real(std::string_view column) const {
-  const auto* whole = std::get_if<int64_t>(&(*this)[column]);
+  const Value value = (*this)[column];
+  const auto* whole = std::get_if<int64_t>(&value);
   return whole != nullptr ? static_cast<double>(*whole) : typed<double>(*this, column, "a number");
 }
 
-const std::string& Table::Row::text(std::string_view column) const {
+std::string Table::Row::text(std::string_view column) const {
   return typed<std::string>(*this, column, "text");
 }
 

@@ -175,8 +175,10 @@ std::vector<std::string> Trace::write(const std::filesystem::path& path,
                                       const Options& options) const {
   const Question& question = options.state_->question;
   const Filter& filter = question.filter;
-  if (!filter.devices.empty() || !filter.streams.empty() || !filter.processes.empty() ||
-      filter.name || filter.range || question.top)
+  const bool is_grouped = std::ranges::any_of(
+      grouping_keys(), [&](const auto& key) { return question.by.*key.second; });
+  if (is_grouped || !filter.devices.empty() || !filter.streams.empty() ||
+      !filter.processes.empty() || filter.name || filter.range || question.top)
     fail(path.string(), "a trace can be cut only by time", "Leave the other filters out");
   std::vector<std::string> warnings;
   publicly([&] {

@@ -46,7 +46,9 @@ int print_import(const nvprof::Flags& flags) {
     Inputs inputs({&flags.import_path, 1}, tell);
     profile = nvprof::load_profile(inputs.supply(), flags);
   } catch (const Error& error) {
-    return fail(kCannotImport, error.what());
+    log.print_error(error.what());
+    log.commit();
+    return kCannotImport;
   }
   log.print(std::nullopt, [&](nvprof::Page& page) {
     const nvprof::View view(profile, flags, std::nullopt);

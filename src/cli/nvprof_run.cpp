@@ -152,6 +152,8 @@ class ProfiledRun {
     });
     // The program's own process comes last, so that the end is told in its log.
     std::ranges::stable_partition(pids, [&](uint32_t pid) { return pid != own_pid; });
+    // An empty profile, or a script would read that of the run before.
+    if (pids.empty() && !flags_.export_pattern.empty()) export_process(own_pid);
     bool is_whole = true;
     for (const uint32_t pid : pids) is_whole = report_process(profile, pid) && is_whole;
     return is_whole;
@@ -217,6 +219,8 @@ int profile_program(const Flags& flags) {
   if (flags.child_processes && !flags.export_pattern.empty() &&
       !names_process(flags.export_pattern))
     throw UsageError("With --profile-child-processes, the name that -o gives needs %p");
+  if (!flags.export_pattern.empty() && flags.export_pattern == flags.log_pattern)
+    throw UsageError("-o and --log-file name the same file");
   std::optional<ProfiledRun> run(std::in_place, flags);
   const int status = run->run();
   const bool was_interrupted = run->was_interrupted();

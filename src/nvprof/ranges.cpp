@@ -17,6 +17,7 @@ constexpr size_t kComparedBytes = 253;
 struct GroupKey {
   ProcessId process;
   int64_t tid;
+  bool is_default_domain;
   std::string_view domain;
   std::string_view name;
   auto operator<=>(const GroupKey&) const = default;
@@ -34,8 +35,9 @@ Groups group_ranges(const View& view) {
     const std::string_view domain = view.or_unnamed(ranges.domain[range]);
     const std::string_view name = trace.strings[ranges.name[range]].substr(
         0, kComparedBytes - std::min(kComparedBytes, domain.size()));
-    groups[{trace.threads.process[thread], trace.threads.tid[thread], domain, name}].push_back(
-        range);
+    groups[{trace.threads.process[thread], trace.threads.tid[thread], !ranges.domain[range].valid(),
+            domain, name}]
+        .push_back(range);
   }
   for (auto& group : groups)
     std::ranges::stable_sort(group.second, {}, [&](RangeId range) { return ranges.start[range]; });

@@ -48,6 +48,16 @@ def test_the_programs_flags_and_status_are_its_own(profiled):
     assert "received signal 9" in profiled("sh", "-c", "kill -9 $$", status=137).stderr
 
 
+def test_an_empty_run_leaves_no_stale_profile(profiled, tmp_path):
+    profiled("-o", "run.nvvp", PROGRAM)
+    assert report("gpu", tmp_path / "run.nvvp")
+    profiled("-f", "-o", "run.nvvp", "true")
+    assert report("gpu", tmp_path / "run.nvvp") == []
+    profiled("-f", "-o", "run.nvvp", "--log-file", "run.nvvp", "true", status=5)
+    profiled("-i", "missing.nvvp", "--log-file", "log", status=20)
+    assert "missing.nvvp" in (tmp_path / "log").read_text()
+
+
 def test_logs(profiled, tmp_path):
     assert profiled("--quiet", PROGRAM).stderr == ""
     assert "work(float*)" in profiled("--log-file", "%1", PROGRAM).stdout

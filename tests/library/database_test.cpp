@@ -77,6 +77,35 @@ TEST_F(Profile, TransactionsNest) {
             (std::vector<std::string>{"1", "2"}));
 }
 
+TEST_F(Profile, WhatWasReadInATransactionEndsWithIt) {
+  Database database = Database::create(path);
+  database.insert(Memset{.bytes = 1});
+  Transaction undone = database.transaction();
+  undone.insert(Memset{.bytes = 2});
+  std::vector<Memset> read = undone.scan<Memset>().to_vector();
+  Transaction inner = undone.transaction();
+  undone.rollback();
+  EXPECT_TRUE(has(error_of([&] { inner.insert(Memset{}); }), "rolled back"));
+  database.insert(Memset{.bytes = 3});
+  for (Memset& record : read) database.save(record);
+  EXPECT_EQ(rows_of(path, "SELECT bytes FROM CUPTI_ACTIVITY_KIND_MEMSET"),
+            (std::vector<std::string>{"1", "3", "2"}));
+}
+
+TEST_F(Profile, RecordsCanBeWrittenDuringAScan) {
+  Transaction editing = Database::create(path).transaction();
+  for (const int64_t time : {10, 900}) editing.insert(Marker{.timestamp = time});
+  for (Marker& marker : editing.between<Marker>(0, 1000)) {
+    marker.timestamp += 50;
+    editing.update(marker);
+  }
+  for (const Marker& marker : editing.scan<Marker>() | std::views::take(9))
+    editing.insert(unstored(marker));
+  editing.commit();
+  EXPECT_EQ(rows_of(path, "SELECT timestamp FROM CUPTI_ACTIVITY_KIND_MARKER ORDER BY _id_"),
+            (std::vector<std::string>{"60", "950", "60", "950"}));
+}
+
 TEST_F(Profile, ARecordBelongsToItsDatabase) {
   Database database = Database::create(path);
   Database other = Database::create(folder / "other.nvvp");
