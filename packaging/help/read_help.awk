@@ -50,7 +50,7 @@ function read_page(page, arguments,    lines, count, at, line, section, last) {
       section = line
     } else if (line ~ /^Usage: /) {
       usage[page] = substr(line, 8)
-    } else if (lines[at] ~ /^         / && term[last] != "") {
+    } else if (term[last] != "" && (lines[at] ~ /^         / || lines[at] ~ /^   +[^ -]/)) {
       text[last] = trim(text[last] " " line)
     } else if (lines[at] ~ /^ / && (section != "" || line ~ /^-/)) {
       add_entry(page, line)
