@@ -129,9 +129,10 @@ std::string snake_case(std::string_view name) {
 }
 
 bool is_timeline(const TableSchema& table) {
-#define KERNLANE_IS_TABLE(Row, ...) &table == &timeline::Row::schema ||
-  return KERNLANE_TIMELINE_TABLES(KERNLANE_IS_TABLE) false;
-#undef KERNLANE_IS_TABLE
+#define KERNLANE_SCHEMA_OF(Row, ...) &timeline::Row::schema,
+  const std::array schemas = {KERNLANE_TIMELINE_TABLES(KERNLANE_SCHEMA_OF)};
+#undef KERNLANE_SCHEMA_OF
+  return std::ranges::find(schemas, &table) != schemas.end();
 }
 
 // A prefix for each family keeps these apart from each other and from the core tables.

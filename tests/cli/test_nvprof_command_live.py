@@ -4,7 +4,7 @@ import re
 import subprocess
 
 import pytest
-from support import BIN, run
+from support import BIN, report, run
 
 PROGRAM = BIN / "standin-program"
 

@@ -8,6 +8,7 @@ namespace kernlane::record {
 
 // What the relay tells the launcher. `size` bytes of content follow it.
 struct RelayMessage {
+  // NOLINTNEXTLINE(performance-enum-size): a narrower one would leave padding in what is sent.
   enum class Kind : uint32_t {
     kOpened,          // The content is the command line, if that could be read.
     kOpenedUnproven,  // To be kept only if the launcher knows the process.

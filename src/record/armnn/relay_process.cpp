@@ -46,8 +46,9 @@ void keep_only(int listener, int channel) {
   channel = fcntl(channel, F_DUPFD, kChannel + 1);
   const int nowhere = open("/dev/null", O_RDWR);
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    if (dup2(nowhere, stream) < 0) close(stream);
+    if (nowhere < 0 || dup2(nowhere, stream) < 0) close(stream);
   }
+  if (listener < 0 || channel < 0) _exit(1);
   if (dup2(listener, kListener) < 0 || dup2(channel, kChannel) < 0) _exit(1);
   close_from(kChannel + 1);
 }

@@ -212,12 +212,9 @@ std::string find_injected_library() {
   constexpr std::string_view kName = "libkernlane-inject.so";
   std::error_code error;
   const fs::path folder = fs::canonical("/proc/self/exe", error).parent_path();
-  // The second place is the tarball's, where the running file is the bundled loader.
-  const std::array places = {folder / "../lib/kernlane" / kName, folder / kName};
-  for (const fs::path& place : places) {
-    if (const fs::path path = fs::canonical(place, error); !error) return path;
-  }
-  throw Error(places.front().lexically_normal().string(), "the library that records is missing",
+  const fs::path place = folder / "../lib/kernlane" / kName;
+  if (const fs::path path = fs::canonical(place, error); !error) return path;
+  throw Error(place.lexically_normal().string(), "the library that records is missing",
               "Install kernlane again, keeping bin/ and lib/ together");
 }
 
