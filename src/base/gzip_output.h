@@ -5,7 +5,7 @@
 
 #include "base/output.h"
 
-struct isal_zstream;
+struct isal_zstream;  // NOLINT(readability-identifier-naming): the name is ISA-L's.
 
 namespace kernlane {
 

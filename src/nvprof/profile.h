@@ -26,7 +26,7 @@ std::vector<uint32_t> recorded_pids(const Trace& trace);
 class View {
  public:
   // With a pid, only that process.
-  View(const Profile& profile, const Flags& flags, std::optional<uint32_t> pid);
+  View(const Profile& profile, const Flags& chosen, std::optional<uint32_t> pid);
 
   const Trace& trace;
   const Flags& flags;

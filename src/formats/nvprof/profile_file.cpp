@@ -6,6 +6,7 @@
 #include <array>
 #include <bit>
 #include <fstream>
+#include <numeric>
 
 #include "base/error.h"
 #include "formats/nvprof/layout.h"
@@ -158,8 +159,8 @@ std::vector<const BatchColumn*> ProfileFile::match_columns(const Table& table,
 size_t ProfileFile::insert_rows(const Table& table, std::span<const BatchColumn* const> columns,
                                 size_t row, size_t end, size_t step) const {
   sqlite3_stmt* statement = (step == 1 ? table.one_row : table.many_rows).get();
-  std::vector<size_t> changing;
-  for (size_t index = 0; index < columns.size(); ++index) changing.push_back(index);
+  std::vector<size_t> changing(columns.size());
+  std::iota(changing.begin(), changing.end(), size_t{0});
   for (bool is_first = true; row + step <= end; row += step, is_first = false) {
     for (size_t offset = 0; offset < step; ++offset) {
       for (const size_t index : changing) {
