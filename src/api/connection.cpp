@@ -175,8 +175,6 @@ void Connection::run(const std::string& sql) {
 
 int64_t Connection::last_row_id() const { return sqlite3_last_insert_rowid(handle_.get()); }
 
-bool Connection::changed_a_row() const { return sqlite3_changes(handle_.get()) != 0; }
-
 void Connection::set_lock_wait(std::chrono::milliseconds wait) {
   sqlite3_busy_timeout(handle_.get(),
                        static_cast<int>(std::clamp<int64_t>(wait.count(), 0, INT32_MAX)));

@@ -67,7 +67,6 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void run(const std::string& sql);
   int64_t last_row_id() const;
-  bool changed_a_row() const;
   void set_lock_wait(std::chrono::milliseconds wait);
 
   // A transaction goes by a serial number, as does each change made in it.

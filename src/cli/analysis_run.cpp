@@ -6,13 +6,6 @@
 #include "model/warnings.h"
 
 namespace kernlane::cli {
-namespace {
-
-bool is_for_programs(Format format) {
-  return format != Format::kTable && format != Format::kMarkdown;
-}
-
-}  // namespace
 
 AnalysisRun::AnalysisRun(const Options& options, const Needs& needs)
     : style_(choose_style(options)),
@@ -28,7 +21,7 @@ AnalysisRun::AnalysisRun(const Options& options, const Needs& needs)
 void AnalysisRun::print(const ResultTable& table) const {
   render(table, style_, *output_);
   output_->commit();
-  if (is_for_programs(style_.format) && table.row_count() == 0) say(table.empty_reason);
+  if (!is_for_people(style_.format) && table.row_count() == 0) say(table.empty_reason);
   say_remarks(table);
 }
 
@@ -39,7 +32,7 @@ void AnalysisRun::print(const Document& document) const {
 }
 
 void AnalysisRun::say_remarks(const ResultTable& table) const {
-  if (!is_for_programs(style_.format)) return;
+  if (is_for_people(style_.format)) return;
   for (const std::string& note : table.notes) say(note);
 }
 

@@ -2,12 +2,12 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <sstream>
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/parse.h"
 #include "base/units.h"
 #include "cli/commands.h"
 #include "record/wire/settings.h"
@@ -36,16 +36,6 @@ void add_list(CLI::App& app, const std::string& name, const std::string& value_n
   add_option(app, name, value_name + ",...", help, take)
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
       ->delimiter(',');
-}
-
-uint32_t parse_number(std::string_view option, const std::string& text, uint32_t least = 0) {
-  uint32_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size() || number < least) {
-    throw UsageError(
-        fmt::format("{} takes a whole number from {} up, not '{}'", option, least, text));
-  }
-  return number;
 }
 
 Nanos parse_time(std::string_view option, const std::string& text) {

@@ -13,6 +13,10 @@ namespace kernlane::cli {
 void say(std::string_view text);
 void warn(const std::string& text);
 
+inline bool is_for_people(Format format) {
+  return format == Format::kTable || format == Format::kMarkdown;
+}
+
 // The width, colour and characters that suit where the output goes.
 Style choose_style(const Options& options, int stream = STDOUT_FILENO);
 

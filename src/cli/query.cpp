@@ -16,10 +16,6 @@ namespace {
 
 constexpr std::string_view kStandardInput = "standard input";
 
-bool is_for_people(Format format) {
-  return format == Format::kTable || format == Format::kMarkdown;
-}
-
 [[noreturn]] void fail_to_read(std::string_view name) {
   throw Error(name, system_message(errno), "Give a file of SQL that you can read, or use --sql");
 }

@@ -306,7 +306,7 @@ using Dimensions = std::array<uint32_t, 3>;
   T(Shapes, ShapeId, shapes, KERNLANE_SHAPES, "The distinct launch configurations of kernels") \
   T(GpuOps, GpuOpId, gpu_ops, KERNLANE_GPU_OPS, "Kernels, copies, sets and whole graphs") \
   T(Copies, CopyId, copies, KERNLANE_COPIES, "What each copy or set moved") \
-  T(Replays, ReplayId, replays, KERNLANE_REPLAYS, "Where the work of replayed graphs was captured") \
+  T(Replays, ReplayId, replays, KERNLANE_REPLAYS, "Where the work of replayed graphs was captured, or which thread waited for a backward pass") \
   T(GpuRanges, GpuRangeId, gpu_ranges, KERNLANE_GPU_RANGES, "Annotations on a GPU, which are not work") \
   T(ApiCalls, ApiCallId, api_calls, KERNLANE_API_CALLS, "Calls of the runtime and the driver") \
   T(Ranges, RangeId, ranges, KERNLANE_RANGES, "Named stretches of host time: annotations, operators, frames, OS calls and layers") \

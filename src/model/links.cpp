@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <atomic>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "base/key_map.h"
 #include "base/parallel.h"
+#include "base/search.h"
 #include "model/autograd.h"
 
 namespace kernlane {
@@ -109,24 +112,6 @@ bool can_hold_work(RangeKind kind) {
   return kind != RangeKind::kMark && kind != RangeKind::kOsCall;
 }
 
-// How many rows are `before`, in steps that grow with the distance from `guess`. Ranges come nearly
-// in order, so the answer for one is close to that for the last.
-template <class Row, class Before>
-size_t partition_near(const std::vector<Row>& rows, size_t guess, const Before& before) {
-  size_t low = guess;
-  size_t high = guess;
-  for (size_t step = 1; low > 0 && !before(rows[low - 1]); step *= 2) {
-    high = low;
-    low -= std::min(low, step);
-  }
-  for (size_t step = 1; high < rows.size() && before(rows[high]); step *= 2) {
-    low = high;
-    high += std::min(rows.size() - high, step);
-  }
-  return static_cast<size_t>(std::partition_point(rows.data() + low, rows.data() + high, before) -
-                             rows.data());
-}
-
 // Puts rows in the order of their moments, and gives each range the slice of those inside it.
 template <class Row>
 void slice_by_range(std::vector<std::pair<Moment, Row>> rows, const Ranges& ranges,
@@ -136,7 +121,8 @@ void slice_by_range(std::vector<std::pair<Moment, Row>> rows, const Ranges& rang
   const auto moment_of = &std::pair<Moment, Row>::first;
   std::ranges::stable_sort(rows, {}, moment_of);
   for (const auto& row : rows) order.push_back(row.second);
-  size_t first = 0;
+  const std::span sorted(std::as_const(rows));
+  size_t first = 0;  // Ranges come nearly in order, so each answer is close to the last.
   for (const RangeId range : ranges.ids()) {
     if (!can_hold_work(ranges.kind[range])) continue;
     const Moment start{ranges.thread[range], ranges.start[range]};
@@ -144,10 +130,10 @@ void slice_by_range(std::vector<std::pair<Moment, Row>> rows, const Ranges& rang
     const bool is_open =
         ranges.kind[range] == RangeKind::kOperator && ranges.end[range] > ranges.start[range];
     const Moment last{start.thread, ranges.end[range] - (is_open ? 1 : 0)};
-    first = partition_near(rows, first, [&](const auto& row) { return row.first < start; });
+    first = partition_near(sorted, first, [&](const auto& row) { return row.first < start; });
     firsts[range] = static_cast<uint32_t>(first);
     ends[range] = static_cast<uint32_t>(
-        partition_near(rows, first, [&](const auto& row) { return row.first <= last; }));
+        partition_near(sorted, first, [&](const auto& row) { return row.first <= last; }));
   }
 }
 

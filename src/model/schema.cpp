@@ -63,6 +63,10 @@ std::span<const TableSchema* const> declared_tables() {
   return tables;
 }
 
+bool is_timeline(const TableSchema& table) {
+  return std::ranges::find(timeline::kTables, &table) != timeline::kTables.end();
+}
+
 bool is_activity(const TableSchema& table) {
   return std::ranges::find(activity::kTables, &table) != activity::kTables.end();
 }

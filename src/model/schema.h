@@ -50,6 +50,8 @@ bool is_one_of(const TableSchema& table) {
 std::span<const TableSchema* const> declared_tables();
 // Whether it is one of CUPTI's tables, which nvprof has too.
 bool is_activity(const TableSchema& table);
+// Whether it is one of the tables of an Arm NN runtime.
+bool is_timeline(const TableSchema& table);
 // Null for a table that this release does not know.
 const TableSchema* find_table(std::string_view name);
 

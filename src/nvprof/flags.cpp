@@ -5,9 +5,9 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 #include "base/error.h"
+#include "base/parse.h"
 
 namespace kernlane::nvprof {
 namespace {
@@ -38,16 +38,6 @@ std::vector<std::string> split(std::string_view text, char separator) {
     }
   }
   return parts;
-}
-
-uint32_t parse_number(std::string_view flag, const std::string& text, uint32_t least) {
-  uint32_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size() || number < least) {
-    throw UsageError(
-        fmt::format("{} takes a whole number from {} up, not '{}'", flag, least, text));
-  }
-  return number;
 }
 
 void take_devices(Flags& flags, const std::string& text) {

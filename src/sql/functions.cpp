@@ -3,12 +3,12 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <memory>
 #include <stdexcept>
 
 #include "base/demangle.h"
+#include "base/parse.h"
 #include "model/arguments.h"
 
 namespace kernlane::sql {
@@ -76,12 +76,6 @@ void demangle_symbol(sqlite3_context* call, Values values) {
   give_text(call, demangle(text_of(values[0])));
 }
 
-template <class Number>
-bool parse_whole(std::string_view text, Number& number) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size();
-}
-
 void look_up_argument(sqlite3_context* call, Values values) {
   const Trace& trace = *static_cast<const Trace*>(sqlite3_user_data(call));
   const int64_t set = sqlite3_value_int64(values[0]);
@@ -93,9 +87,9 @@ void look_up_argument(sqlite3_context* call, Values values) {
     if (trace.strings[trace.arguments.key[id]] != key) continue;
     const std::string_view text = trace.strings[trace.arguments.value[id]];
     if (trace.arguments.kind[id] == ArgumentKind::kNumber) {
-      if (int64_t integer = 0; parse_whole(text, integer))
-        return sqlite3_result_int64(call, integer);
-      if (double real = 0; parse_whole(text, real)) return sqlite3_result_double(call, real);
+      if (const auto integer = parse_whole<int64_t>(text))
+        return sqlite3_result_int64(call, *integer);
+      if (const auto real = parse_whole<double>(text)) return sqlite3_result_double(call, *real);
     }
     return give_text(call, text);
   }

@@ -128,13 +128,6 @@ std::string snake_case(std::string_view name) {
   return words;
 }
 
-bool is_timeline(const TableSchema& table) {
-#define KERNLANE_SCHEMA_OF(Row, ...) &timeline::Row::schema,
-  const std::array schemas = {KERNLANE_TIMELINE_TABLES(KERNLANE_SCHEMA_OF)};
-#undef KERNLANE_SCHEMA_OF
-  return std::ranges::find(schemas, &table) != schemas.end();
-}
-
 // A prefix for each family keeps these apart from each other and from the core tables.
 std::pair<std::string, std::string> name_and_meaning(const TableSchema& table) {
   const std::string name = snake_case(table.name);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/search.h"
+
 namespace kernlane::sql {
 namespace {
 
@@ -14,17 +16,8 @@ template <class IsBefore>
 size_t search(const int64_t* keys, RowRun run, size_t guess, const IsBefore& is_before) {
   if (run.size() == 0 || !is_before(keys[run.first])) return run.first;
   if (is_before(keys[run.end - 1])) return run.end;
-  size_t low = std::clamp(guess, run.first, run.end - 1);
-  size_t high = low;
-  for (size_t step = 1; !is_before(keys[low]); step *= 2) {
-    high = low;
-    low -= std::min(step, low - run.first);
-  }
-  for (size_t step = 1; is_before(keys[high]); step *= 2) {
-    low = high;
-    high = std::min(high + step, run.end - 1);
-  }
-  return static_cast<size_t>(std::partition_point(keys + low + 1, keys + high, is_before) - keys);
+  return run.first + partition_near(std::span(keys + run.first, run.size()),
+                                    std::clamp(guess, run.first, run.end) - run.first, is_before);
 }
 
 }  // namespace

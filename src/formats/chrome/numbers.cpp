@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
+
+#include "base/parse.h"
 
 namespace kernlane::chrome {
 namespace {
@@ -102,10 +103,8 @@ std::optional<int64_t> parse_scaled(std::string_view number, int scale) {
 }
 
 std::optional<double> parse_real(std::string_view number) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(number.data(), number.data() + number.size(), value);
-  const bool is_whole = error == std::errc() && end == number.data() + number.size();
-  return is_whole && std::isfinite(value) ? std::optional(value) : std::nullopt;
+  const std::optional<double> value = parse_whole<double>(number);
+  return value && std::isfinite(*value) ? value : std::nullopt;
 }
 
 void append_number(std::string_view number, std::string& text) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "formats/chrome/numbers.h"
+#include "formats/kineto_names.h"
 #include "model/blobs.h"
 
 namespace kernlane::chrome {
@@ -84,11 +85,10 @@ RangeKind range_kind_of(Category category, std::string_view name) {
 }
 
 uint32_t memory_kind_named(std::string_view name) {
-  static constexpr std::array<std::string_view, 8> kNames = {
-      "Unknown", "Pageable", "Pinned",        "Device",
-      "Array",   "Managed",  "Device Static", "Managed Static"};
-  return static_cast<uint32_t>(
-      static_cast<size_t>(std::ranges::find(kNames, name) - kNames.begin()) % kNames.size());
+  const auto* found = std::ranges::find(kKinetoMemoryNames, name);
+  return found == kKinetoMemoryNames.end()
+             ? 0
+             : static_cast<uint32_t>(found - kKinetoMemoryNames.begin());
 }
 
 // The text after the first `open`, up to the next `close` or the end.

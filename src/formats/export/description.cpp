@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "formats/kineto_names.h"
 #include "model/arguments.h"
 
 namespace kernlane {
@@ -27,10 +28,7 @@ std::string_view category_of(RangeKind kind) {
 }
 
 std::string_view kineto_name(MemoryKind kind) {
-  static constexpr std::array<std::string_view, 9> kNames = {
-      "Unknown", "Pageable",      "Pinned",         "Device", "Array",
-      "Managed", "Device Static", "Managed Static", "Unknown"};
-  return kNames[static_cast<size_t>(kind)];
+  return kKinetoMemoryNames[kind == MemoryKind::kNone ? 0 : static_cast<size_t>(kind)];
 }
 
 // From CUPTI's, as the model spells them. Tools for PyTorch's traces go by these names.

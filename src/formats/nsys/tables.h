@@ -65,7 +65,6 @@ class Tables {
  public:
   explicit Tables(const sqlite::Database& database) : database_(database) {}
 
-  bool has(std::string_view table) const { return database_.find_table(table) != nullptr; }
   bool has(std::string_view table, std::string_view column) const;
   std::vector<std::string_view> starting_with(std::string_view prefix) const;
 

@@ -49,7 +49,7 @@ std::vector<ProfileTable> list_tables(const sqlite::Database& database) {
   for (const TableEntry& entry : database.tables()) {
     const bool listed = std::ranges::find(tables, &entry, &ProfileTable::entry) != tables.end();
     if (!listed && !same_name(entry.name, kVersionTable))
-      tables.push_back({&entry, "sqlite:" + entry.name, nullptr});
+      tables.push_back({&entry, std::string(kUnknownTablePrefix) + entry.name, nullptr});
   }
   return tables;
 }

@@ -135,8 +135,6 @@ size_t Survey::process_count() const {
   return count;
 }
 
-bool is_timeline(const TableSchema& table) { return table.find("client") != nullptr; }
-
 Survey survey_of(const RecordSupply& supply) {
   Survey survey;
   Surveyor surveyor(survey);

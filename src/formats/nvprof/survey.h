@@ -55,9 +55,6 @@ struct Survey {
   size_t process_count() const;
 };
 
-// Whether it is one of the tables of an Arm NN runtime.
-bool is_timeline(const TableSchema& table);
-
 Survey survey_of(const RecordSupply& supply);
 
 }  // namespace kernlane::nvprof

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 #include <tsl/robin_map.h>
 
-#include <charconv>
 #include <protozero/pbf_builder.hpp>
 
+#include "base/parse.h"
 #include "base/unicode_text.h"
 #include "formats/export/description.h"
 #include "formats/perfetto/fields.h"
@@ -221,14 +221,12 @@ class SliceWriter {
   // Lists stay text, which Perfetto would spread over a line for each element.
   void add_value(Message<DebugAnnotation>& annotation, Description::Stored stored) const {
     const std::string_view text = export_.trace.strings[stored.text];
-    const auto parses_as = [&](auto& number) {
-      const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-      return stored.kind == ArgumentKind::kNumber && error == std::errc{} && end == text.end();
-    };
-    if (int64_t whole = 0; parses_as(whole)) return add_value(annotation, whole);
+    if (stored.kind != ArgumentKind::kNumber) return add_value(annotation, text);
+    if (const auto whole = parse_whole<int64_t>(text)) return add_value(annotation, *whole);
     // A whole number of 64 bits keeps its digits as text.
-    if (double real = 0; text.find_first_of(".eE") != std::string_view::npos && parses_as(real))
-      return annotation.add_double(DebugAnnotation::kDouble, real);
+    if (const auto real = parse_whole<double>(text);
+        real && text.find_first_of(".eE") != std::string_view::npos)
+      return annotation.add_double(DebugAnnotation::kDouble, *real);
     add_value(annotation, text);
   }
 

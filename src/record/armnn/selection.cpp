@@ -3,9 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <set>
+
+#include "base/parse.h"
 
 namespace kernlane::record {
 namespace {
@@ -16,9 +17,7 @@ using Uids = std::set<uint32_t>;
 
 // A name stands for all the cores of its counter, and a number for one.
 bool add_matches(const CounterDirectory& directory, std::string_view word, Uids& uids) {
-  uint32_t number = 0;
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
-  const bool is_number = error == std::errc() && end == word.data() + word.size();
+  const std::optional<uint32_t> number = parse_whole<uint32_t>(word);
   bool has_matched = false;
   uint32_t next = 0;  // Counters whose UIDs overlap must not make the work quadratic.
   std::vector<Counter> counters = directory.counters;
@@ -27,8 +26,8 @@ bool add_matches(const CounterDirectory& directory, std::string_view word, Uids&
     if (word == "all" || word == counter.name || word == counter.category) {
       for (next = std::max(next, counter.uid); next <= counter.maxUid; ++next) uids.insert(next);
       has_matched = true;
-    } else if (is_number && counter.uid <= number && number <= counter.maxUid) {
-      uids.insert(number);
+    } else if (number && counter.uid <= *number && *number <= counter.maxUid) {
+      uids.insert(*number);
       has_matched = true;
     }
   }
