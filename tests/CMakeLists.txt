@@ -3,7 +3,7 @@ include(GoogleTest)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit-tests ${unit_sources})
-target_link_libraries(unit-tests PRIVATE kernlane_analysis kernlane_formats kernlane_render
+target_link_libraries(unit-tests PRIVATE kernlane_analysis kernlane_counters kernlane_formats kernlane_render
                                          kernlane_sql libkernlane SQLite::SQLite3 GTest::gtest_main)
 gtest_discover_tests(unit-tests DISCOVERY_MODE PRE_TEST WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 

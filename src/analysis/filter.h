@@ -26,7 +26,9 @@ struct GroupBy {
   bool thread = false;
   bool device = false;
   bool stream = false;
-  bool shape = false;  // An operator's input shapes.
+  bool shape = false;     // An operator's input shapes, or a kernel's launch shape.
+  bool instance = false;  // Of a hardware counter.
+  bool instruction = false;
 };
 
 const std::map<std::string, bool GroupBy::*>& grouping_keys();
@@ -36,6 +38,8 @@ struct Question {
   GroupBy by;
   std::optional<size_t> top;
   bool mangled = false;
+  std::vector<std::string> source_folders;  // Where source files are looked for.
+  std::optional<std::string> step;          // The range that marks a step.
 };
 
 // The tables of the counter directory.

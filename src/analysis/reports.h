@@ -2,6 +2,7 @@
 
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "analysis/scope.h"
 #include "result/table.h"
@@ -9,7 +10,7 @@
 namespace kernlane {
 
 // The filters and groupings that mean something for a report, as bits.
-enum Aspect : uint8_t {
+enum Aspect : uint16_t {
   kOfTime = 1,  // --from, --to and --range
   kOfDevice = 2,
   kOfStream = 4,
@@ -17,7 +18,17 @@ enum Aspect : uint8_t {
   kOfName = 16,
   kOfThread = 32,
   kOfShape = 64,
+  kOfInstance = 128,
+  kOfInstruction = 256,
+  kOfSourceText = 512,  // --source-dir
+  kOfSteps = 1024,      // --step
 };
+
+inline constexpr unsigned kOfHost = kOfTime | kOfProcess | kOfName;
+inline constexpr unsigned kOfGpu = kOfHost | kOfDevice | kOfStream;
+inline constexpr unsigned kByGpu = kOfProcess | kOfDevice | kOfStream;
+inline constexpr unsigned kByHost = kOfProcess | kOfThread;
+inline constexpr unsigned kByDevice = kOfProcess | kOfDevice;
 
 struct Report {
   std::string_view name;
@@ -28,6 +39,13 @@ struct Report {
   unsigned filters;
   unsigned groupings;
 };
+
+// The families of reports, each listed beside its code.
+std::vector<Report> timeline_reports();
+std::vector<Report> metric_reports();
+std::vector<Report> source_reports();
+std::vector<Report> cause_reports();
+std::vector<Report> rank_reports();
 
 std::span<const Report> all_reports();
 const Report* find_report(std::string_view name);

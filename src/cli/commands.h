@@ -1,8 +1,8 @@
 #pragma once
 
-// What the command line asked for, and the commands that answer it. Only arguments.cpp includes
-// the parser's large header.
+// What the command line asked for, and the commands that answer it.
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,26 +25,30 @@ struct Options {
   std::optional<std::string> sql;
   std::optional<std::string> sql_file;
   bool lists_schema = false;
-  std::vector<std::string> nvprof_words;  // That command parses them itself.
+  std::vector<std::string> nvprof_words;
   record::Request recording;
   enum class Summary : uint8_t { kIfQuick, kAlways, kNever } summary = Summary::kIfQuick;
 };
 
-// Returns the exit status.
-using Command = int (*)(const Options&);
+class CommandFlags;
 
-int run_record(const Options& options);
-int run_listen(const Options& options);
-int run_doctor(const Options& options);
-int run_summary(const Options& options);
-int run_report(const Options& options);
-int run_info(const Options& options);
-int run_counters(const Options& options);
-int run_query(const Options& options);
-int run_convert(const Options& options);
+// Returns the exit status.
+using Command = std::function<int()>;
+
+// Each declares its flags, and returns what to run once they are parsed.
+Command declare_record(CommandFlags& flags, Options& options);
+Command declare_listen(CommandFlags& flags, Options& options);
+Command declare_summary(CommandFlags& flags, Options& options);
+Command declare_report(CommandFlags& flags, Options& options);
+Command declare_info(CommandFlags& flags, Options& options);
+Command declare_counters(CommandFlags& flags, Options& options);
+Command declare_query(CommandFlags& flags, Options& options);
+Command declare_convert(CommandFlags& flags, Options& options);
+Command declare_doctor(CommandFlags& flags, Options& options);
+// This one parses its words itself.
 int run_nvprof(const Options& options);
 
-// Fills `options`, and returns the command, or null if it printed help. Throws UsageError.
+// Fills `options`, and returns the command, or none if it printed help. Throws UsageError.
 Command parse_arguments(int argc, char** argv, Options& options);
 
 }  // namespace kernlane::cli

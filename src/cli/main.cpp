@@ -26,7 +26,7 @@ int main(int argc, char** argv) {
   try {
     cli::Options options;
     const cli::Command command = cli::parse_arguments(argc, argv, options);
-    return command != nullptr ? command(options) : kSuccess;
+    return command ? command() : kSuccess;
   } catch (const PipeClosed&) {
     return kSuccess;
   } catch (const UsageError& error) {

@@ -7,8 +7,10 @@
 
 #include "base/descriptor.h"
 #include "base/error.h"
+#include "base/parse.h"
 #include "cli/analysis_run.h"
 #include "cli/console.h"
+#include "cli/shared_flags.h"
 #include "sql/engine.h"
 
 namespace kernlane::cli {
@@ -71,9 +73,8 @@ bool is_too_wide(const ResultTable& table, size_t width) {
   return table.fields.size() > 1 && needed > width;
 }
 
-}  // namespace
-
 int run_query(const Options& options) {
+  if (!options.lists_schema) require_traces(options);
   if (int{options.sql.has_value()} + int{options.sql_file.has_value()} + int{options.lists_schema} >
       1)
     throw UsageError("give only one of --sql, --sql-file and --schema");
@@ -93,6 +94,24 @@ int run_query(const Options& options) {
     table.layout = ResultTable::Layout::kCards;
   run.print(table);
   return 0;
+}
+
+}  // namespace
+
+Command declare_query(CommandFlags& flags, Options& options) {
+  add_traces(flags, options);
+  flags.option("--sql", "TEXT", "One query, in SQLite's dialect (default: standard input)",
+               [&](const std::string& text) { options.sql = text; });
+  flags.option("--sql-file", "FILE", "Read the query from FILE",
+               [&](const std::string& path) { options.sql_file = path; });
+  flags.flag("--schema", options.lists_schema, "List the tables and columns; needs no TRACE");
+  add_printing(flags, options);
+  flags.option("--top", "N", "Only the first N rows", [&](const std::string& text) {
+    options.question.top = parse_number("--top", text, 1);
+  });
+  flags.flag("--mangled", options.question.mangled, "Keep kernel names as the file has them");
+  flags.footer("Try: kernlane query TRACE --sql 'SELECT name, duration_ns FROM kernels LIMIT 5'");
+  return [&options] { return run_query(options); };
 }
 
 }  // namespace kernlane::cli

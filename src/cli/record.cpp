@@ -1,12 +1,28 @@
+#include <fmt/core.h>
+
 #include <csignal>
+#include <sstream>
 
 #include "cli/console.h"
 #include "cli/outcome.h"
+#include "cli/shared_flags.h"
 #include "record/launcher/program.h"
+#include "record/wire/settings.h"
 
 namespace kernlane::cli {
+namespace {
+
+std::vector<std::string> split_at_commas(const std::string& list) {
+  std::vector<std::string> words;
+  std::istringstream text(list);
+  for (std::string word; std::getline(text, word, ',');) words.push_back(word);
+  if (words.empty()) words.emplace_back();
+  return words;
+}
 
 int run_record(const Options& options) {
+  if (options.recording.command.empty())
+    throw UsageError("give the program to run: kernlane record -- ./app");
   int status = 0;
   try {
     const record::Outcome outcome =
@@ -27,6 +43,51 @@ int run_record(const Options& options) {
     status = error.status;
   }
   return status;
+}
+
+}  // namespace
+
+Command declare_record(CommandFlags& flags, Options& options) {
+  record::Request& request = options.recording;
+  const auto add_feature = [&](const char* name, wire::Feature feature, const char* help) {
+    flags.flag(name, [&request, feature] { request.features |= feature; }, help);
+  };
+  add_output(flags, request.output, request.force,
+             "The trace; %p, %h and %q{VAR} are expanded (default: kernlane-N.klt)");
+  flags.repeated("--trace", "LIST",
+                 fmt::format("What to record; +NAME and -NAME change the default. On: {}. Off: {}",
+                             record::feature_names(true), record::feature_names(false)),
+                 [&](const std::string& list) {
+                   request.features =
+                       record::change_features(request.features, split_at_commas(list));
+                 });
+  flags.option("--delay", "TIME", "Start recording this long after the program does",
+               [&](const std::string& text) { request.delay = parse_time("--delay", text); });
+  flags.option("--duration", "TIME", "Stop recording after this long; the program runs on",
+               [&](const std::string& text) { request.duration = parse_time("--duration", text); });
+  add_feature("--capture-profiler", wire::kOnProfilerStart,
+              "Record only between cudaProfilerStart and cudaProfilerStop");
+  flags.option("--capture-range", "NAME", "Record only while an NVTX range of this name is open",
+               [&](const std::string& name) { request.capture_range = name; });
+  add_feature("--backtrace", wire::kBacktraces,
+              "Keep the call stack of launches and synchronisations");
+  flags.option("--cupti", "FILE", "The libcupti.so to use if the program has not loaded one",
+               [&](const std::string& path) { request.cupti = path; });
+  add_feature("--drop-when-full", wire::kNeverWait,
+              "Drop records, and never wait, when they come too fast");
+  flags.flag(
+      "--no-wait", [&] { request.waits_for_children = false; },
+      "Stop when the program ends, even if its workers have not");
+  flags.flag("--armnn", request.armnn.is_asked_for,
+             "Serve Arm NN even if the program does not link it, as for a script");
+  add_counter_choice(flags, request.armnn);
+  add_summary_choice(flags, options);
+  flags.option("--save-raw", "FILE",
+               "Also save the records as the program sent them, for bug reports",
+               [&](const std::string& path) { request.raw_output = path; });
+  flags.footer("Give the program after --, as in: kernlane record -o run.klt -- ./app --size 4");
+  flags.take_program(request.command);
+  return [&options] { return run_record(options); };
 }
 
 }  // namespace kernlane::cli

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "cli/analysis_run.h"
 #include "cli/console.h"
+#include "cli/shared_flags.h"
 
 namespace kernlane::cli {
 namespace {
@@ -15,8 +16,6 @@ int list_reports(const Options& options) {
   print_table(table, options);
   return 0;
 }
-
-}  // namespace
 
 int run_report(const Options& options) {
   if (options.report.empty()) return list_reports(options);
@@ -35,6 +34,20 @@ int run_report(const Options& options) {
   if (report->make != losses_report) run.warn_of_losses();
   run.print(make_report(*report, run.scope()));
   return 0;
+}
+
+}  // namespace
+
+Command declare_report(CommandFlags& flags, Options& options) {
+  flags.positional("NAME", options.report, "The report");
+  add_traces(flags, options);
+  add_printing(flags, options);
+  add_filters(flags, options.question);
+  add_grouping(flags, options.question);
+  add_step(flags, options.question);
+  flags.repeated("--source-dir", "FOLDER", "Look for source files here too, for `report source`",
+                 [&](const std::string& path) { options.question.source_folders.push_back(path); });
+  return [&options] { return run_report(options); };
 }
 
 }  // namespace kernlane::cli

@@ -1,12 +1,25 @@
 #include "analysis/overviews.h"
 #include "cli/analysis_run.h"
+#include "cli/shared_flags.h"
 
 namespace kernlane::cli {
+namespace {
 
 int run_summary(const Options& options) {
+  require_traces(options);
   const AnalysisRun run(options, summary_needs());
   run.print(summarize(run.scope(), run.files()));
   return 0;
+}
+
+}  // namespace
+
+Command declare_summary(CommandFlags& flags, Options& options) {
+  add_traces(flags, options);
+  add_printing(flags, options);
+  add_filters(flags, options.question);
+  add_grouping(flags, options.question);
+  return [&options] { return run_summary(options); };
 }
 
 }  // namespace kernlane::cli

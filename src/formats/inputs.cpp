@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "formats/detect.h"
 #include "formats/nsys/report.h"
-#include "model/losses.h"
+#include "model/loss_kinds.h"
 #include "model/meta.h"
 
 namespace kernlane {

@@ -8,6 +8,7 @@
 #include "model/clock_shift.h"
 #include "model/import/importer.h"
 #include "model/links.h"
+#include "model/loss_kinds.h"
 #include "model/meta.h"
 
 namespace kernlane {

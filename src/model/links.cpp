@@ -10,6 +10,7 @@
 #include "base/parallel.h"
 #include "base/search.h"
 #include "model/autograd.h"
+#include "model/loss_kinds.h"
 
 namespace kernlane {
 namespace {

@@ -6,7 +6,9 @@
 
 #include "model/activity.h"
 #include "model/event_tables.h"
+#include "model/instruction_tables.h"
 #include "model/meta.h"
+#include "model/metric_tables.h"
 #include "model/timeline_tables.h"
 
 #define KERNLANE_FIELD_SCHEMA(type, name, ...) \
@@ -35,6 +37,12 @@ namespace event {
 KERNLANE_DEFINE_TABLES(KERNLANE_EVENT_TABLES)
 }
 
+namespace metric {
+KERNLANE_DEFINE_TABLES(KERNLANE_METRIC_TABLES)
+}
+namespace instruction {
+KERNLANE_DEFINE_TABLES(KERNLANE_INSTRUCTION_TABLES)
+}
 namespace timeline {
 KERNLANE_DEFINE_TABLES(KERNLANE_TIMELINE_TABLES)
 }
@@ -56,6 +64,8 @@ std::span<const TableSchema* const> declared_tables() {
   static const std::vector<const TableSchema*> tables = [] {
     std::vector<const TableSchema*> all(activity::kTables.begin(), activity::kTables.end());
     all.insert(all.end(), event::kTables.begin(), event::kTables.end());
+    all.insert(all.end(), metric::kTables.begin(), metric::kTables.end());
+    all.insert(all.end(), instruction::kTables.begin(), instruction::kTables.end());
     all.insert(all.end(), timeline::kTables.begin(), timeline::kTables.end());
     all.insert(all.end(), meta::kTables.begin(), meta::kTables.end());
     return all;

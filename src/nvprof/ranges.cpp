@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "model/loss_kinds.h"
 #include "nvprof/reports.h"
 #include "nvprof/totals.h"
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/activity.h"
+#include "model/loss_kinds.h"
 #include "nvprof/reports.h"
 
 namespace kernlane::nvprof {

@@ -1,6 +1,6 @@
 file(GLOB launcher_sources CONFIGURE_DEPENDS launcher/*.cpp armnn/*.cpp)
 add_library(kernlane_launcher STATIC ${launcher_sources})
-target_link_libraries(kernlane_launcher PUBLIC kernlane_formats kernlane_result
+target_link_libraries(kernlane_launcher PUBLIC kernlane_counters kernlane_formats kernlane_result
                                         PRIVATE PkgConfig::dw PkgConfig::elf ${CMAKE_DL_LIBS})
 
 # This goes into other people's programs. It needs only the C library, exports only its entry

@@ -211,15 +211,12 @@ def test_the_example_says_that_it_is_synthetic(tmp_path):
 
 
 def test_the_reference_names_every_report_column_and_option(profile):
-    reference = (ROOT / "docs/reports.md").read_text()
-    shared = set(re.findall(r"`(\w+)`", reference.split("\n### ")[0]))
+    shared = set(re.findall(r"`(\w+)`", (ROOT / "docs/reports.md").read_text().split("\n### ")[0]))
+    reference = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
     for name in report_names():
-        section = reference.split(f"\n### {name}\n")[1].split("\n### ")[0]
+        section = reference.split(f"\n### {name}\n")[1].split("\n#")[0]
         (columns,) = parse_csv(run("report", name, profile.save(), "--format", "csv").stdout)
         assert set(columns) - shared - set(re.findall(r"`(\w+)`", section)) == set(), name
-    commands = "".join(
-        (ROOT / "docs" / page).read_text() for page in ("commands.md", "recording.md", "armnn.md")
-    )
     for command in (
         "record",
         "listen",
@@ -233,5 +230,5 @@ def test_the_reference_names_every_report_column_and_option(profile):
         assert [
             flag
             for flag in re.findall(r"(?<=[ ,])--[a-z-]+(?= +[A-Z])", run(command, "--help").stdout)
-            if flag not in commands
+            if flag not in reference
         ] == []

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "formats/armnn/metadata.h"
+#include "model/loss_kinds.h"
 
 namespace kernlane::armnn {
 

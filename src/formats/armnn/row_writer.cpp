@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "model/loss_kinds.h"
 #include "model/meta.h"
 
 namespace kernlane::armnn {

@@ -1,7 +1,7 @@
 #include "formats/chrome/assembler.h"
 
 #include "base/bytes.h"
-#include "model/losses.h"
+#include "model/loss_kinds.h"
 #include "model/meta.h"
 
 namespace kernlane::chrome {

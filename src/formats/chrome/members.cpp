@@ -7,7 +7,7 @@
 #include "formats/chrome/event_fields.h"
 #include "formats/chrome/mender.h"
 #include "formats/chrome/numbers.h"
-#include "model/losses.h"
+#include "model/loss_kinds.h"
 #include "model/meta.h"
 
 namespace kernlane::chrome {

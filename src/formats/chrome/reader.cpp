@@ -10,7 +10,7 @@
 #include "formats/chrome/chunk.h"
 #include "formats/chrome/members.h"
 #include "formats/detect.h"
-#include "model/losses.h"
+#include "model/loss_kinds.h"
 #include "model/meta.h"
 
 namespace kernlane::chrome {

@@ -11,7 +11,7 @@
 #include "formats/klt/block_index.h"
 #include "formats/klt/column_codec.h"
 #include "model/activity.h"
-#include "model/losses.h"
+#include "model/loss_kinds.h"
 #include "model/meta.h"
 
 namespace kernlane::klt {

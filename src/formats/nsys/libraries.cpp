@@ -4,7 +4,7 @@
 #include <cctype>
 
 #include "formats/nsys/arguments.h"
-#include "model/losses.h"
+#include "model/loss_kinds.h"
 
 namespace kernlane::nsys {
 namespace {

@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "formats/nsys/arguments.h"
-#include "model/losses.h"
+#include "model/loss_kinds.h"
 
 namespace kernlane::nsys {
 namespace {

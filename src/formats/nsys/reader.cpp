@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "formats/nsys/pass.h"
-#include "model/losses.h"
+#include "model/loss_kinds.h"
 #include "model/meta.h"
 
 namespace kernlane::nsys {

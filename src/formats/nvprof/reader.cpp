@@ -9,7 +9,7 @@
 #include "formats/nvprof/layout.h"
 #include "formats/sqlite/table_reader.h"
 #include "model/activity.h"
-#include "model/losses.h"
+#include "model/loss_kinds.h"
 #include "model/meta.h"
 
 namespace kernlane::nvprof {

@@ -8,6 +8,7 @@
 #include "formats/nvprof/event_rows.h"
 #include "formats/nvprof/layout.h"
 #include "model/build_trace.h"
+#include "model/loss_kinds.h"
 #include "model/meta.h"
 #include "model/timeline_tables.h"
 #include "model/warnings.h"

@@ -4,6 +4,7 @@
 
 #include "model/activity.h"
 #include "model/import/importer.h"
+#include "model/loss_kinds.h"
 #include "model/names.h"
 #include "model/pairing.h"
 

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "model/import/importer.h"
+#include "model/loss_kinds.h"
 #include "model/timeline_tables.h"
 
 namespace kernlane {

@@ -7,6 +7,7 @@
 #include "model/activity.h"
 #include "model/blobs.h"
 #include "model/import/importer.h"
+#include "model/loss_kinds.h"
 #include "model/names.h"
 
 namespace kernlane {

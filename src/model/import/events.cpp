@@ -3,6 +3,7 @@
 #include "model/event_tables.h"
 #include "model/import/importer.h"
 #include "model/import/timed_rows.h"
+#include "model/loss_kinds.h"
 
 namespace kernlane {
 namespace {

@@ -9,6 +9,7 @@
 #include "model/import/graph_captures.h"
 #include "model/import/importer.h"
 #include "model/import/timed_rows.h"
+#include "model/loss_kinds.h"
 #include "model/names.h"
 
 namespace kernlane {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/import/registry.h"
+#include "model/loss_kinds.h"
 #include "model/record_stream.h"
 #include "model/trace.h"
 

@@ -6,6 +6,7 @@
 #include "model/activity.h"
 #include "model/blobs.h"
 #include "model/import/importer.h"
+#include "model/loss_kinds.h"
 #include "model/meta.h"
 #include "model/pairing.h"
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "model/import/importer.h"
+#include "model/loss_kinds.h"
 #include "model/timeline/graph.h"
 #include "model/timeline/left_off.h"
 

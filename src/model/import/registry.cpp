@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "model/loss_kinds.h"
+
 namespace kernlane {
 
 Registry::StringKey Registry::key_of(SourceId source, int64_t id) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "model/event_tables.h"
+#include "model/loss_kinds.h"
 #include "model/timeline/left_off.h"
 
 namespace kernlane::record {

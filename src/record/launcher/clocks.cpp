@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "model/loss_kinds.h"
 #include "model/meta.h"
 
 namespace kernlane::record {

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "base/units.h"
+#include "model/loss_kinds.h"
 #include "model/meta.h"
 #include "record/launcher/request.h"
 #include "record/launcher/symbols.h"

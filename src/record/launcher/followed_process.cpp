@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "base/bytes.h"
+#include "model/loss_kinds.h"
 
 // The headers of kernels before 5.3 lack it. There the call fails with ENOSYS.
 #ifndef SYS_pidfd_open

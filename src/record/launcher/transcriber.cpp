@@ -6,6 +6,7 @@
 
 #include "base/bytes.h"
 #include "model/activity.h"
+#include "model/loss_kinds.h"
 #include "model/meta.h"
 #include "record/launcher/probe.h"
 

@@ -1,0 +1,7 @@
+#include "analysis/reports.h"
+
+namespace kernlane {
+
+std::vector<Report> cause_reports() { return {}; }
+
+}  // namespace kernlane

@@ -1,0 +1,7 @@
+#include "analysis/reports.h"
+
+namespace kernlane {
+
+std::vector<Report> rank_reports() { return {}; }
+
+}  // namespace kernlane
