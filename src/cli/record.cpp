@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
+#include <bit>
 #include <csignal>
 #include <sstream>
 
+#include "base/parse.h"
 #include "cli/console.h"
 #include "cli/outcome.h"
 #include "cli/shared_flags.h"
@@ -18,6 +20,45 @@ std::vector<std::string> split_at_commas(const std::string& list) {
   for (std::string word; std::getline(text, word, ',');) words.push_back(word);
   if (words.empty()) words.emplace_back();
   return words;
+}
+
+uint32_t parse_period_exponent(const std::string& text) {
+  const uint32_t cycles = parse_number("--pc-period", text);
+  if (cycles < 32 || !std::has_single_bit(cycles))
+    throw UsageError(fmt::format("--pc-period takes a power of two from 32, not '{}'", text));
+  return static_cast<uint32_t>(std::countr_zero(cycles));
+}
+
+void add_gpu_counters(CommandFlags& flags, record::CounterRequest& counters) {
+  flags.list("--metrics", "LIST",
+             "Hardware metrics of each kernel, by today's names, nvprof's, or the sets roofline, "
+             "memory and occupancy",
+             [&](const std::string& name) { counters.metrics.push_back(name); });
+  flags.list("--events", "LIST", "The same, by the names of nvprof's events",
+             [&](const std::string& name) { counters.events.push_back(name); });
+  flags.option("--per-range", "NAME", "Measure each NVTX range of this name, not each kernel",
+               [&](const std::string& name) { counters.range = name; });
+  flags.flag("--pc-sampling", counters.samples_pc, "Sample where in the code warps stall, and why");
+  flags.option(
+      "--pc-period", "CYCLES", "How often, as a power of two (default: CUPTI's choice)",
+      [&](const std::string& text) { counters.pc_period_exponent = parse_period_exponent(text); });
+  flags.flag("--sass-metrics", counters.counts_instructions,
+             "Count each instruction's executions, branches and memory accesses");
+  flags.flag("--sample-counters", counters.samples_counters,
+             "Sample the GPU's counters over time; --metrics chooses them");
+  flags.option("--sample-interval", "TIME", "How often (default: 100us)",
+               [&](const std::string& text) {
+                 counters.sample_interval = parse_time("--sample-interval", text);
+               });
+  flags.option("--kernels", "REGEX", "Measure only kernels whose name has a match",
+               [&](const std::string& pattern) { counters.kernels = pattern; });
+  flags.option(
+      "--launch-skip", "N", "Pass over the first N of those launches, or ranges",
+      [&](const std::string& text) { counters.launch_skip = parse_number("--launch-skip", text); });
+  flags.option("--launch-count", "N", "Measure at most N of them in each process",
+               [&](const std::string& text) {
+                 counters.launch_count = parse_number("--launch-count", text, 1);
+               });
 }
 
 int run_record(const Options& options) {
@@ -78,6 +119,7 @@ Command declare_record(CommandFlags& flags, Options& options) {
   flags.flag(
       "--no-wait", [&] { request.waits_for_children = false; },
       "Stop when the program ends, even if its workers have not");
+  add_gpu_counters(flags, request.counters);
   flags.flag("--armnn", request.armnn.is_asked_for,
              "Serve Arm NN even if the program does not link it, as for a script");
   add_counter_choice(flags, request.armnn);

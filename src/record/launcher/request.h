@@ -17,6 +17,22 @@ struct ArmnnRequest {
   bool starts_timeline = true;
 };
 
+// What the user asks of the GPU's hardware counters and samplers.
+struct CounterRequest {
+  std::vector<std::string> metrics;  // Today's names, nvprof's, or named sets.
+  std::vector<std::string> events;   // nvprof's names.
+  std::string range;                 // Measure each NVTX range of this name, not each kernel.
+  bool samples_pc = false;
+  std::optional<uint32_t> pc_period_exponent;  // A sample every 2^N cycles.
+  bool counts_instructions = false;
+  bool samples_counters = false;  // `metrics` over time, not for each kernel.
+  std::optional<Nanos> sample_interval;
+
+  std::string kernels;  // A POSIX extended pattern; empty for all.
+  uint32_t launch_skip = 0;
+  std::optional<uint32_t> launch_count;
+};
+
 // What the user asks of a recording.
 struct Request {
   Request();
@@ -33,6 +49,7 @@ struct Request {
   bool waits_for_children = true;
   std::string raw_output;
   ArmnnRequest armnn;
+  CounterRequest counters;
 
   // For `listen` alone.
   bool admits_any_user = false;
