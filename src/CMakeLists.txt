@@ -15,7 +15,7 @@ kernlane_layer(formats PUBLIC kernlane_model PRIVATE SQLite::SQLite3 simdjson::s
 target_include_directories(kernlane_formats SYSTEM PRIVATE "${PROTOZERO_INCLUDE_DIR}")
 kernlane_layer(result PUBLIC kernlane_base)
 kernlane_layer(analysis PUBLIC kernlane_model kernlane_result PRIVATE PkgConfig::re2)
-kernlane_layer(counters PUBLIC kernlane_model kernlane_result PRIVATE PkgConfig::re2 ${CMAKE_DL_LIBS})
+kernlane_layer(counters PUBLIC kernlane_model kernlane_result PRIVATE PkgConfig::re2 PkgConfig::dw PkgConfig::elf ${CMAKE_DL_LIBS})
 kernlane_layer(render PUBLIC kernlane_result)
 kernlane_layer(nvprof PUBLIC kernlane_model PRIVATE PkgConfig::re2)
 kernlane_layer(sql PUBLIC kernlane_model kernlane_result PRIVATE SQLite::SQLite3 PkgConfig::re2)
