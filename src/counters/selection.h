@@ -1,0 +1,67 @@
+#pragma once
+
+// From the names that the user gave to the metrics that CUPTI collects, and from their values back.
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "counters/cupti_library.h"
+#include "counters/formula.h"
+#include "counters/host_abi.h"
+#include "counters/translations.h"
+
+namespace kernlane::counters {
+
+struct SelectionRequest {
+  // CUPTI's names, nvprof's, named sets, or "all" of nvprof's. One name an entry.
+  std::vector<std::string> metrics;
+  // nvprof's names, or "all".
+  std::vector<std::string> events;
+  Profiler profiler = Profiler::kRange;
+  // If it is empty, a name is good if any chip has it.
+  std::string chip;
+};
+
+// A row of the MetricName table.
+struct SelectedMetric {
+  std::string name;
+  std::string unit;
+  std::string description;
+  ValueKind kind = ValueKind::kReal;
+  bool is_event = false;
+};
+
+class Selection {
+ public:
+  // Throws UsageError for an unknown name, with the nearest ones, and for a name of nvprof's that
+  // has no equivalent. Keeps no reference to `cupti`.
+  Selection(const CuptiLibrary& cupti, const SelectionRequest& request);
+
+  // What was asked for, in that order and each once. A set stands as its members.
+  const std::vector<SelectedMetric>& metrics() const { return metrics_; }
+  // What to configure. No chip need have them all, since some are another's name on other chips:
+  // add them one at a time, and pass over those that the chip refuses.
+  const std::vector<std::string>& raw_names() const { return raw_names_; }
+
+  // `raw_values` follow raw_names(), with NaN for what was not collected. Nothing if the metric
+  // needs one of those.
+  std::optional<double> value(size_t metric, std::span<const double> raw_values) const;
+  // The raw names of which a chip must have one, for each term of the metric.
+  using Alternatives = std::vector<size_t>;
+  const std::vector<Alternatives>& terms(size_t metric) const { return recipes_[metric].terms; }
+
+ private:
+  class Builder;
+  struct Recipe {
+    Formula formula;
+    std::vector<Alternatives> terms;
+  };
+
+  std::vector<SelectedMetric> metrics_;
+  std::vector<Recipe> recipes_;
+  std::vector<std::string> raw_names_;
+};
+
+}  // namespace kernlane::counters
