@@ -82,7 +82,8 @@ struct EvaluateToGpuValues {
   size_t count = 0;
   double* values = nullptr;
 };
-// Fails if the chip lacks any of the names.
+// Fails if the chip lacks any of the names, and so does every later call on that host object: ask
+// GetMetricProperties first.
 struct ConfigAddMetrics {
   Head head{sizeof(ConfigAddMetrics)};
   HostObject* host = nullptr;

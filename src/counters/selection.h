@@ -42,7 +42,8 @@ class Selection {
   // What was asked for, in that order and each once. A set stands as its members.
   const std::vector<SelectedMetric>& metrics() const { return metrics_; }
   // What to configure. No chip need have them all, since some are another's name on other chips:
-  // add them one at a time, and pass over those that the chip refuses.
+  // add only those for which cuptiProfilerHostGetMetricProperties succeeds. A refused
+  // ConfigAddMetrics spoils the host object, whose later calls all fail.
   const std::vector<std::string>& raw_names() const { return raw_names_; }
 
   // `raw_values` follow raw_names(), with NaN for what was not collected. Nothing if the metric
