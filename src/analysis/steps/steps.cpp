@@ -1,0 +1,137 @@
+#include "analysis/steps/steps.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "analysis/steps/step_marks.h"
+#include "analysis/steps/warm_up.h"
+
+namespace kernlane {
+namespace {
+
+void number_in_order(std::vector<Step>& steps) {
+  const auto place = [](const Step& step) { return std::tuple(step.process, step.host.start); };
+  if (!std::ranges::is_sorted(steps, {}, place)) std::ranges::stable_sort(steps, {}, place);
+  for (size_t index = 0; index < steps.size(); ++index) {
+    const bool follows = index > 0 && steps[index - 1].process == steps[index].process;
+    steps[index].number = follows ? steps[index - 1].number + 1 : 1;
+    steps[index].time = steps[index].host;
+  }
+}
+
+void mark_warm_up(std::vector<Step>& steps) {
+  std::map<std::pair<ProcessId, NetworkId>, std::vector<Step*>> series;
+  for (Step& step : steps) {
+    if (!step.is_partial) series[{step.process, step.network}].push_back(&step);
+  }
+  for (const auto& [owner, alike] : series) {
+    std::vector<Nanos> durations;
+    for (const Step* step : alike) durations.push_back(step->time.duration());
+    for (Step* step : std::span(alike).first(count_warm_up(durations))) step->is_warm_up = true;
+  }
+}
+
+}  // namespace
+
+Needs steps_needs() { return {.links = true}; }
+
+Steps::Steps(const Scope& scope) : trace_(scope.trace) {
+  StepMarks marks = find_step_marks(scope);
+  source_ = marks.source;
+  origin_ = std::move(marks.origin);
+  steps_ = std::move(marks.steps);
+  number_in_order(steps_);
+  make_lanes();
+  if (steps_.empty()) return;
+  assign_work();
+  // A thread's own lane comes last, and so decides.
+  for (const Lane& lane : by_process_) time_lane(lane);
+  for (const Lane& lane : by_thread_) time_lane(lane);
+  mark_warm_up(steps_);
+  if (scope.is_filtered()) keep_chosen(scope);
+}
+
+void Steps::make_lanes() {
+  by_process_.assign(trace_.processes.size(), {});
+  by_thread_.assign(trace_.threads.size(), {});
+  std::vector<bool> overlaps(trace_.processes.size());
+  for (size_t index = 1; index < steps_.size(); ++index) {
+    const Step& step = steps_[index];
+    const Step& previous = steps_[index - 1];
+    if (step.process == previous.process && step.thread != previous.thread &&
+        step.host.start < previous.host.end)
+      overlaps[step.process.value] = true;
+  }
+  for (const StepId id : IdRange<StepId>(steps_.size())) {
+    const Step& step = steps_[id.value];
+    const auto join = [&](Lane& lane) {
+      lane.starts.push_back(step.host.start);
+      lane.steps.push_back(id);
+    };
+    join(by_process_[step.process.value]);
+    if (overlaps[step.process.value]) join(by_thread_[step.thread.value]);
+  }
+}
+
+void Steps::assign_work() {
+  const GpuOps& ops = trace_.gpu_ops;
+  const ApiCalls& calls = trace_.api_calls;
+  of_ops_.resize(ops.size());
+  for (const GpuOpId op : ops.ids()) {
+    const ApiCallId call = ops.launch[op];
+    const StepId step = call.valid() ? at(calls.thread[call], calls.start[call])
+                                     : at(trace_.devices.process[ops.device[op]], ops.start[op]);
+    of_ops_[op] = step;
+    if (step.valid())
+      steps_[step.value].time.end = std::max(steps_[step.value].time.end, ops.end[op]);
+  }
+}
+
+void Steps::time_lane(const Lane& lane) {
+  const Step* previous = nullptr;
+  for (const StepId id : lane.steps) {
+    Step& step = steps_[id.value];
+    const Nanos free = previous != nullptr ? previous->time.end : step.host.start;
+    step.time.start = std::min(std::max(step.host.start, free), step.time.end);
+    step.gap = std::max<Nanos>(step.time.start - free, 0);
+    if (previous == nullptr || step.time.end >= free) previous = &step;
+  }
+}
+
+void Steps::keep_chosen(const Scope& scope) {
+  const TimeSpan window = scope.question.filter.window.within(trace_.span);
+  std::vector<StepId> new_ids(steps_.size());
+  std::vector<Step> kept;
+  for (size_t index = 0; index < steps_.size(); ++index) {
+    Step step = steps_[index];
+    if (!scope.has_time(step.process, {step.host.start, step.time.end})) continue;
+    step.is_partial =
+        step.is_partial || step.host.start < window.start || step.time.end > window.end;
+    new_ids[index] = StepId::at(kept.size());
+    kept.push_back(step);
+  }
+  steps_ = std::move(kept);
+  for (StepId& step : of_ops_) {
+    if (step.valid()) step = new_ids[step.value];
+  }
+  make_lanes();
+}
+
+StepId Steps::find(const Lane& lane, Nanos host_time) const {
+  const auto next = std::ranges::upper_bound(lane.starts, host_time);
+  if (next == lane.starts.begin()) return {};
+  const StepId step = lane.steps[static_cast<size_t>(next - lane.starts.begin()) - 1];
+  return host_time <= steps_[step.value].host.end ? step : StepId{};
+}
+
+StepId Steps::at(ProcessId process, Nanos host_time) const {
+  return find(by_process_[process.value], host_time);
+}
+
+StepId Steps::at(ThreadId thread, Nanos host_time) const {
+  const Lane& own = by_thread_[thread.value];
+  return own.steps.empty() ? at(trace_.threads.process[thread], host_time) : find(own, host_time);
+}
+
+}  // namespace kernlane
