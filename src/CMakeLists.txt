@@ -23,7 +23,7 @@ kernlane_layer(sql PUBLIC kernlane_model kernlane_result PRIVATE SQLite::SQLite3
 add_subdirectory(api)
 add_subdirectory(record)
 
-file(GLOB id_lists CONFIGURE_DEPENDS model/ids/*.tsv)
+file(GLOB id_lists CONFIGURE_DEPENDS model/ids/*.tsv counters/*.tsv)
 foreach(id_list IN LISTS id_lists)
   get_filename_component(list_name "${id_list}" NAME_WE)
   file(READ "${id_list}" lines)
@@ -31,6 +31,7 @@ foreach(id_list IN LISTS id_lists)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${id_list}")
 endforeach()
 target_include_directories(kernlane_model PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/ids")
+target_include_directories(kernlane_counters PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/ids")
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(kernlane ${cli_sources})

@@ -8,8 +8,8 @@
 
 namespace kernlane::counters {
 
-// Arithmetic over CUPTI's metrics, such as "(a.sum + 2 * b.sum) / c.sum". It has numbers, names,
-// + * / and brackets, and max(a, b). Any quotient by 0 is 0, as it is in nvprof.
+// Arithmetic over CUPTI's metrics, such as "(a.sum + 2 * b.sum) / c.sum". It has whole numbers,
+// names, + * / and brackets. "a.sum|b.sum" is one name. Any quotient by 0 is 0, as it is in nvprof.
 class Formula {
  public:
   // The text is the project's own, so a mistake in it is a std::logic_error.
@@ -17,12 +17,12 @@ class Formula {
 
   // Each once, in the order of their first use.
   const std::vector<std::string>& names() const { return names_; }
-  // Takes a value for each name. NaN, if any of them is.
+  // Takes a value for each name.
   double evaluate(std::span<const double> values) const;
 
  private:
   class Parser;
-  enum class Action : uint8_t { kNumber, kName, kAdd, kMultiply, kDivide, kMax };
+  enum class Action : uint8_t { kNumber, kName, kAdd, kMultiply, kDivide };
   struct Step {
     Action action;
     double number = 0;

@@ -5,10 +5,10 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "counters/cupti_library.h"
-#include "counters/host_abi.h"
+#include "counters/catalogue.h"
 
 namespace kernlane::counters {
 
@@ -30,6 +30,12 @@ struct Measurement {
   // One for each name. NaN if it was not collected, or if the chip lacks it.
   std::vector<double> values;
 };
+
+// Whether the bytes start as a counter image does.
+bool is_counter_image(std::string_view start);
+
+// Throws Error if this CUPTI lacks the image's chip.
+Catalogue catalogue_for(const CuptiLibrary& cupti, const CounterImage& image);
 
 // Both work in a child process, since CUPTI trusts an image and crashes on a damaged one. They
 // throw Error for that.

@@ -22,21 +22,25 @@ struct SelectionRequest {
   Profiler profiler = Profiler::kRange;
   // If it is empty, a name is good if any chip has it.
   std::string chip;
+  // False if the names are only to be evaluated, which any can be together.
+  bool is_to_collect = true;
 };
 
 // A row of the MetricName table.
 struct SelectedMetric {
   std::string name;
-  std::string unit;
-  std::string description;
-  ValueKind kind = ValueKind::kReal;
+  std::string unit = {};
+  std::string description = {};
+  MetricKind kind = MetricKind::kReal;
   bool is_event = false;
+  std::string formula = {};  // Empty for one of CUPTI's own.
 };
 
 class Selection {
  public:
-  // Throws UsageError for an unknown name, with the nearest ones, and for a name of nvprof's that
-  // has no equivalent. Keeps no reference to `cupti`.
+  // Throws UsageError for an unknown name, with the nearest ones, for a name of nvprof's that
+  // has no equivalent, and for names that cannot be collected together. Keeps no reference to
+  // `cupti`.
   Selection(const CuptiLibrary& cupti, const SelectionRequest& request);
 
   // What was asked for, in that order and each once. A set stands as its members.
@@ -49,12 +53,13 @@ class Selection {
   // `raw_values` follow raw_names(), with NaN for what was not collected. Nothing if the metric
   // needs one of those.
   std::optional<double> value(size_t metric, std::span<const double> raw_values) const;
-  // The raw names of which a chip must have one, for each term of the metric.
-  using Alternatives = std::vector<size_t>;
-  const std::vector<Alternatives>& terms(size_t metric) const { return recipes_[metric].terms; }
+  // The raw names behind one metric. None if no chip that was considered has all that it needs.
+  std::vector<std::string> raw_names_of(size_t metric) const;
 
  private:
   class Builder;
+  // Places in raw_names_. The first that has a value counts.
+  using Alternatives = std::vector<size_t>;
   struct Recipe {
     Formula formula;
     std::vector<Alternatives> terms;

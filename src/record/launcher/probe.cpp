@@ -1,61 +1,28 @@
 #include "record/launcher/probe.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <glob.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <csignal>
 #include <cstdlib>
 #include <filesystem>
-#include <functional>
 #include <sstream>
 
 #include "base/error.h"
-#include "base/output.h"
+#include "counters/apart.h"
 
 namespace kernlane::record {
 namespace {
 
 namespace fs = std::filesystem;
+using counters::ask_apart;
 
 constexpr const char* kDriverLibrary = "libcuda.so.1";
 constexpr uint32_t kOldestCupti = 18;
 constexpr uint32_t kFirstOfCupti13 = 130000;
-
-// What `ask` returns in a child process. Nothing, if that crashes or hangs.
-std::optional<std::string> ask_apart(const std::function<std::string()>& ask) {
-  constexpr unsigned kPatienceSeconds = 30;
-  constexpr char kEnd = '\x04';
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return std::nullopt;
-  const Descriptor answers(ends[0]);
-  const int child = fork();
-  if (child == 0) {
-    const rlimit no_core{0, 0};
-    setrlimit(RLIMIT_CORE, &no_core);
-    if (const int nowhere = open("/dev/null", O_WRONLY); nowhere >= 0) {
-      for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere, stream);
-    }
-    // Under another recording, the driver would otherwise load the injected library here.
-    unsetenv("CUDA_INJECTION64_PATH");
-    std::signal(SIGALRM, SIG_DFL);
-    alarm(kPatienceSeconds);
-    write_fully(ends[1], ask() + kEnd);
-    _exit(0);
-  }
-  close(ends[1]);
-  std::string answer;
-  std::array<char, 4096> part{};
-  for (ssize_t length = 0; (length = read(answers.get(), part.data(), part.size())) > 0;)
-    answer.append(part.data(), static_cast<size_t>(length));
-  if (child > 0) waitpid(child, nullptr, 0);
-  return answer.ends_with(kEnd) ? std::optional(answer.substr(0, answer.size() - 1)) : std::nullopt;
-}
 
 // NVIDIA's functions all return a status. A missing one gives -1.
 template <class... Arguments>
