@@ -40,6 +40,8 @@ struct Question {
   bool mangled = false;
   std::vector<std::string> source_folders;  // Where source files are looked for.
   std::optional<std::string> step;          // The range that marks a step.
+  // The answer will be joined with those for other files, so a median keeps all its durations.
+  bool is_for_part = false;
 };
 
 // The tables of the counter directory.

@@ -30,6 +30,9 @@ inline constexpr unsigned kByGpu = kOfProcess | kOfDevice | kOfStream;
 inline constexpr unsigned kByHost = kOfProcess | kOfThread;
 inline constexpr unsigned kByDevice = kOfProcess | kOfDevice;
 
+// Whether the clocks of a job's ranks are aligned on their collectives first.
+enum class Clocks : uint8_t { kAsRecorded, kAligned };
+
 struct Report {
   std::string_view name;
   std::string_view description;
@@ -38,6 +41,7 @@ struct Report {
   Needs needs;
   unsigned filters;
   unsigned groupings;
+  Clocks clocks = Clocks::kAsRecorded;
 };
 
 // The families of reports, each listed beside its code.

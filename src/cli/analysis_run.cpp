@@ -3,15 +3,27 @@
 #include "analysis/overviews.h"
 #include "cli/console.h"
 #include "model/build_trace.h"
+#include "model/ranks/alignment.h"
 #include "model/warnings.h"
 
 namespace kernlane::cli {
 
-AnalysisRun::AnalysisRun(const Options& options, const Needs& needs)
+namespace {
+
+Trace load(Inputs& inputs, const Needs& needs, Clocks clocks) {
+  if (clocks == Clocks::kAsRecorded) return build_trace(inputs.supply(), needs);
+  Trace trace = build_trace(inputs.supply(), collective_needs(needs));
+  std::ranges::for_each(align_ranks(trace), say);
+  return trace;
+}
+
+}  // namespace
+
+AnalysisRun::AnalysisRun(const Options& options, const Needs& needs, Clocks clocks)
     : style_(choose_style(options)),
       inputs_(options.traces, warn),
       output_(open_output(options, inputs_)),
-      trace_(build_trace(inputs_.supply(), Scope::needs_of(options.question, needs))),
+      trace_(load(inputs_, Scope::needs_of(options.question, needs), clocks)),
       scope_(trace_, options.question) {
   if (const std::vector<std::string> repeats = find_repeated_sources(trace_); !repeats.empty())
     warn(repeats.front());

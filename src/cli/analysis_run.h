@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "analysis/scope.h"
+#include "analysis/reports.h"
 #include "cli/commands.h"
 #include "formats/inputs.h"
 
@@ -12,7 +12,7 @@ namespace kernlane::cli {
 // question, and print.
 class AnalysisRun {
  public:
-  AnalysisRun(const Options& options, const Needs& needs);
+  AnalysisRun(const Options& options, const Needs& needs, Clocks clocks = Clocks::kAsRecorded);
 
   const Scope& scope() const { return scope_; }
   std::span<const InputInfo> files() const { return inputs_.files(); }

@@ -30,7 +30,7 @@ int run_report(const Options& options) {
   fitted.question = fit_question(options.question, *report, [&](std::string_view option) {
     warn(fmt::format("{} does not apply to the {} report", option, report->name));
   });
-  const AnalysisRun run(fitted, report->needs);
+  const AnalysisRun run(fitted, report->needs, report->clocks);
   if (report->make != losses_report) run.warn_of_losses();
   run.print(make_report(*report, run.scope()));
   return 0;
