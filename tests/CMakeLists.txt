@@ -20,6 +20,8 @@ if(KERNLANE_CUDA_INCLUDE_DIR AND EXISTS "${KERNLANE_CUDA_INCLUDE_DIR}/nvtx3/nvTo
   target_link_libraries(nvtx-program PRIVATE cuda_headers)
   add_dependencies(nvtx-program cuda-examples)
   add_library(wrong-peer MODULE programs/wrong_peer.cpp)
+  add_executable(occupancy-peer programs/occupancy_peer.cpp)
+  target_link_libraries(occupancy-peer PRIVATE cuda_headers)
 else()
   message(STATUS "Left out: the recorder's test programs, which need the CUDA 13 toolkit")
 endif()

@@ -89,6 +89,7 @@ class Scope {
   bool has_time(ProcessId process, TimeSpan time) const;
   // By process, device and stream alone.
   bool has_place_of(GpuOpId op) const;
+  bool is_chosen_but_for_name(GpuOpId op) const;
 
   // A GPU operation's name as the user wants it.
   StringId shown_name(GpuOpId op) const { return shown_names_[trace.gpu_ops.name[op].value]; }
@@ -113,7 +114,6 @@ class Scope {
   void choose_rows();
   void measure_range();
   bool is_in_range(ThreadId thread, Nanos time) const;
-  bool is_chosen_but_for_name(GpuOpId op) const;
 
   TimeSpan window_;
   std::unique_ptr<re2::RE2> pattern_;

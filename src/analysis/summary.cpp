@@ -6,11 +6,13 @@
 #include <map>
 
 #include "analysis/busy.h"
+#include "analysis/metrics/metric_reports.h"
 #include "analysis/overviews.h"
 #include "analysis/reports.h"
 #include "base/parallel.h"
 #include "base/units.h"
 #include "model/activity.h"
+#include "model/metric_tables.h"
 
 namespace kernlane {
 namespace {
@@ -109,6 +111,8 @@ std::vector<std::string> caveats(const Scope& scope) {
               "the busy share say little about a normal run."
             : "Kernels were traced one at a time, so none overlap as they might in a normal run.");
   }
+  if (std::string pointer = point_to_counters(scope.trace); !pointer.empty())
+    notes.push_back(std::move(pointer));
   if (std::ranges::any_of(scope.trace.sources,
                           [](const Source& source) { return source.window != TimeSpan::all(); })) {
     notes.emplace_back(
@@ -206,7 +210,9 @@ ResultTable devices_table(const Scope& scope, const std::vector<DeviceUse>& uses
 
 }  // namespace
 
-Needs summary_needs() { return {.links = true, .copies = true, .row_counts = true}; }
+Needs summary_needs() {
+  return {.links = true, .copies = true, .row_counts = true, .details = {&metric::Name::schema}};
+}
 
 Document summarize(const Scope& scope, std::span<const InputInfo> files) {
   std::vector<DeviceUse> uses;

@@ -38,7 +38,7 @@ std::string format_cell(const Cell& cell, Unit unit, bool unicode) {
     case Unit::kBandwidth:
       return format_bandwidth(real);
     case Unit::kReal:
-      return format_real(real);
+      return integer != nullptr ? format_count(*integer) : format_real(real);
     case Unit::kPercent:
     case Unit::kShare:
       return format_percent(real);

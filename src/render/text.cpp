@@ -51,8 +51,8 @@ void write_grid(const ResultTable& table, size_t rows, const Style& style, Outpu
   output.write(grid.heading());
   write_rows(
       table, rows,
-      [&](size_t /*row*/, std::span<const Cell> cells, std::string& text) {
-        grid.append_row(cells, text);
+      [&](size_t row, std::span<const Cell> cells, std::string& text) {
+        grid.append_row(row, cells, text);
       },
       output);
   if (table.digest_rows == 0 && !grid.hidden_headings().empty()) {

@@ -44,10 +44,23 @@ TextGrid::TextGrid(const ResultTable& table, size_t rows, const Style& style)
     slots_.push_back(
         {column, std::max(least, column.field->heading.size()), false, column.field->priority});
   }
+  if (slots_.size() > 1 && slots_[slots_.size() - 2].column.is_name()) {
+    section_ = slots_[slots_.size() - 2].column;
+    slots_.erase(slots_.end() - 2);
+    section_names_ = collect_names(*section_, rows);
+    shorten(section_names_, section_->field->unit, style.width);
+  }
   measure(rows);
-  if (has_name()) collect_names(rows);
+  if (has_name()) names_ = collect_names(slots_.back().column, rows);
+  for (const std::string& name : names_.shown)
+    slots_.back().width = std::max(slots_.back().width, display_width(name));
   fit();
-  if (has_name()) shorten();
+  if (has_name()) shorten(names_, slots_.back().column.field->unit, slots_.back().width);
+}
+
+std::string_view TextGrid::Names::of(const Cell& cell) const {
+  const auto* name = std::get_if<std::string_view>(&cell);
+  return name == nullptr ? std::string_view() : shown[numbers.at(*name)];
 }
 
 void TextGrid::measure(size_t rows) {
@@ -67,16 +80,16 @@ void TextGrid::measure(size_t rows) {
   measure_row(rows - 1);
 }
 
-void TextGrid::collect_names(size_t rows) {
-  Slot& slot = slots_.back();
+TextGrid::Names TextGrid::collect_names(const ShownColumn& column, size_t rows) const {
+  Names names;
   std::vector<Cell> cells(table_.fields.size());
   for (size_t row = 0; row < rows; ++row) {
     table_.read_row(row, cells);
-    const auto* name = std::get_if<std::string_view>(&cells[slot.column.first]);
-    if (name != nullptr && name_numbers_.try_emplace(*name, names_.size()).second) {
-      slot.width = std::max(slot.width, display_width(names_.emplace_back(printable(*name))));
-    }
+    const auto* name = std::get_if<std::string_view>(&cells[column.first]);
+    if (name != nullptr && names.numbers.try_emplace(*name, names.shown.size()).second)
+      names.shown.push_back(printable(*name));
   }
+  return names;
 }
 
 size_t TextGrid::width_before_name() const {
@@ -90,7 +103,8 @@ size_t TextGrid::width_before_name() const {
 void TextGrid::fit() {
   const bool needs_room =
       table_.digest_rows != 0 || (has_name() && slots_.back().column.field->unit == Unit::kSymbol);
-  const size_t fair_percent = needs_room ? 42 : 32;
+  const size_t usual_percent = needs_room ? 42 : 32;
+  const size_t fair_percent = section_ ? 60 : usual_percent;
   const size_t natural = has_name() ? slots_.back().width : 0;
   const auto name_room = [&](Priority leaving) {
     // Only the lesser columns make way for a long name.
@@ -113,11 +127,11 @@ void TextGrid::fit() {
         std::max(kNarrowestName, style_.width - std::min(style_.width, width_before_name()));
 }
 
-void TextGrid::shorten() {
-  const Unit unit = slots_.back().column.field->unit;
+void TextGrid::shorten(Names& names, Unit unit, size_t width) const {
   if (unit == Unit::kProse) return;
-  names_ = shorten_names(names_, unit == Unit::kSymbol ? NameKind::kSymbol : NameKind::kLabel,
-                         slots_.back().width, ellipsis(style_));
+  names.shown =
+      shorten_names(names.shown, unit == Unit::kSymbol ? NameKind::kSymbol : NameKind::kLabel,
+                    width, ellipsis(style_));
 }
 
 void TextGrid::append_padded(const Slot& slot, std::string_view value, std::string& text) const {
@@ -132,9 +146,8 @@ void TextGrid::append_padded(const Slot& slot, std::string_view value, std::stri
 
 void TextGrid::append_name(std::span<const Cell> cells, std::string& text) const {
   const Slot& slot = slots_.back();
-  const auto* name = std::get_if<std::string_view>(&cells[slot.column.first]);
-  if (name == nullptr) return;
-  const std::string& shown = names_[name_numbers_.at(*name)];
+  const std::string_view shown = names_.of(cells[slot.column.first]);
+  if (shown.empty()) return;
   if (slot.column.field->unit != Unit::kProse) {
     text += shown;
     return;
@@ -158,7 +171,21 @@ std::string TextGrid::heading() const {
   return paint(text, Ink::kFaint, style_) + "\n";
 }
 
-void TextGrid::append_row(std::span<const Cell> cells, std::string& text) const {
+void TextGrid::append_section(size_t row, std::span<const Cell> cells, std::string& text) const {
+  if (!section_) return;
+  const Cell& name = cells[section_->first];
+  if (row != 0) {
+    std::vector<Cell> above(cells.size());
+    table_.read_row(row - 1, above);
+    if (above[section_->first] == name) return;
+    text += '\n';
+  }
+  if (const std::string_view shown = section_names_.of(name); !shown.empty())
+    text.append(paint(shown, Ink::kStrong, style_)) += '\n';
+}
+
+void TextGrid::append_row(size_t row, std::span<const Cell> cells, std::string& text) const {
+  append_section(row, cells, text);
   for (const Slot& slot : slots_) {
     if (slot.is_bar) {
       const auto* percent = std::get_if<double>(&cells[slot.column.first]);

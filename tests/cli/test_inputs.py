@@ -143,7 +143,7 @@ def test_no_activity_is_said_and_is_no_failure(profile):
 def test_any_table_may_be_missing(path):
     execute(path, f"DROP TABLE Version; DROP TABLE {PREFIX}RUNTIME")
     assert pick(report("gpu", path), "name", "calls") == [("k", 2000)]
-    for name in set(report_names()) - {"gpu", "gpu-trace", "launches", "devices"}:
+    for name in set(report_names()) - {"gpu", "gpu-trace", "kernels", "launches", "devices"}:
         result = run("report", name, path, "--format", "csv")
         assert result.stdout.count("\n") == 1
         assert re.search("The trace|Nothing", result.stderr)

@@ -22,6 +22,7 @@ struct SmLimits {
   uint32_t registers = 0;
   uint32_t shared_bytes = 0;
   uint32_t registers_per_block = 0;
+  auto operator<=>(const SmLimits&) const = default;
 };
 
 // The limits that a compute capability has, with no count of multiprocessors. None if it is

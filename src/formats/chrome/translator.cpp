@@ -7,6 +7,7 @@
 #include "formats/chrome/numbers.h"
 #include "formats/kineto_names.h"
 #include "model/blobs.h"
+#include "model/counter_categories.h"
 
 namespace kernlane::chrome {
 namespace {
@@ -358,7 +359,7 @@ void Translator::add_mtia(EventFields& event) {
 void Translator::add_gpu_range(EventFields& event, bool has_counters) {
   auto range = gpu_work<event::GpuRange>(event, event.raw().name.text);
   if (has_counters) {
-    range.domain = rows_.string("CUPTI");
+    range.domain = rows_.string(kKernelCountersCategory);
     range.streamId = kNoNumber;
     add_counters(event,
                  {.processId = range.processId,

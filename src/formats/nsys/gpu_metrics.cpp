@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "model/core_tables.h"
+#include "model/counter_categories.h"
 
 namespace kernlane::nsys {
 namespace {
@@ -53,12 +54,13 @@ void read_gpu_metrics(Pass& pass, const std::map<uint32_t, GpuView>& views) {
     const auto view = views.find(gpu);
     const bool is_seen = view != views.end();
     const Series series{static_cast<uint32_t>(known.size()), unit_of(name) == "MHz"};
-    pass.writer.add(event::Series{
-        series.id, is_seen ? view->second.process : event::kOwnProcess,
-        is_seen ? view->second.ordinal : kNoNumber,
-        pass.strings.of_text(is_seen ? "GPU metrics" : fmt::format("Metrics of GPU {}", gpu)),
-        pass.strings.of_text(name), pass.strings.of_text(unit_of(name)),
-        static_cast<uint32_t>(CounterClass::kAbsolute)});
+    pass.writer.add(
+        event::Series{series.id, is_seen ? view->second.process : event::kOwnProcess,
+                      is_seen ? view->second.ordinal : kNoNumber,
+                      pass.strings.of_text(is_seen ? std::string(kGpuMetricsCategory)
+                                                   : fmt::format("{}{}", kUnseenGpuCategory, gpu)),
+                      pass.strings.of_text(name), pass.strings.of_text(unit_of(name)),
+                      static_cast<uint32_t>(CounterClass::kAbsolute)});
     return series;
   };
   pass.tables.for_each(kReadings, {"timestamp", "typeId", "metricId", "value"},

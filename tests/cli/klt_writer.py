@@ -1,0 +1,57 @@
+"""Writes a .klt from docs/klt-format.md, for tables that only a GPU would fill."""
+
+import struct
+import zlib
+
+import zstandard
+from klt_spec import HEADER
+
+
+def varint(value):
+    return bytes([value]) if value < 0x80 else bytes([value & 0x7F | 0x80]) + varint(value >> 7)
+
+
+def field(tag, value):
+    if isinstance(value, bytes):
+        return varint(tag << 3 | 2) + varint(len(value)) + value
+    return varint(tag << 3) + varint(value)
+
+
+def encode_column(name, values):
+    """Its entry in the directory, and its payload."""
+    storage = {int: 0, float: 1, str: 2, bytes: 3}[type(values[0])]
+    text = b""
+    if storage == 1:
+        values = [struct.unpack("<q", struct.pack("<d", value))[0] for value in values]
+    elif storage > 1:
+        values = [value.encode() if storage == 2 else value for value in values]
+        text, values = b"".join(values), [len(value) for value in values]
+    residuals = b"".join(struct.pack("<Q", (value << 1) ^ (value >> 63)) for value in values)
+    planes = b"".join(residuals[plane::8] for plane in range(8))
+    stored = zstandard.ZstdCompressor().compress(planes + text)
+    entry = {1: name.encode(), 2: storage, 4: 8, 7: len(text), 9: len(stored)}
+    return b"".join(field(*pair) for pair in entry.items()), stored
+
+
+def encode_block(sequence, table, rows):
+    names = {name: type(value) for row in rows for name, value in row.items()}
+    columns = [
+        encode_column(name, [row.get(name, kind()) for row in rows]) for name, kind in names.items()
+    ]
+    directory = field(1, table.encode()) + b"".join(field(2, entry) for entry, _ in columns)
+    payload = b"".join(stored for _, stored in columns)
+    times = [row[key] for row in rows for key in ("start", "end", "timestamp") if key in row] or [0]
+    sizes = (len(directory), len(payload), zlib.crc32(payload))
+    head = HEADER.pack(bytes(8), 0, *sizes, 0, len(rows), sequence, min(times), max(times))[12:]
+    checksum = struct.pack("<I", zlib.crc32(head + directory))
+    return bytes.fromhex("f54b4c429c3da70e") + checksum + head + directory + payload
+
+
+def write_klt(path, tables):
+    """`tables` has the rows of one whole source, as dictionaries, by the name of their table."""
+    start = b"\x89KLT\r\n\x1a\n" + struct.pack("<I", 1)
+    tables = {"Source": [{"name": path.name, "format": "klt"}], **tables}
+    tables |= {"SourceEnd": [{}], "FileEnd": [{}]}
+    blocks = [encode_block(number, *table) for number, table in enumerate(tables.items())]
+    path.write_bytes(start + struct.pack("<I", zlib.crc32(start)) + b"".join(blocks))
+    return path
