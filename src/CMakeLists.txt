@@ -3,8 +3,7 @@ function(kernlane_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${name}/*.cpp")
   add_library(kernlane_${name} STATIC ${sources})
   target_include_directories(kernlane_${name} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
-  # They go into the shared library too. Hidden, their calls cost no more than in a program.
-  set_target_properties(kernlane_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+  kernlane_use_common_headers(kernlane_${name})
   target_link_libraries(kernlane_${name} ${ARGN})
 endfunction()
 
@@ -35,6 +34,7 @@ target_include_directories(kernlane_counters PRIVATE "${CMAKE_CURRENT_BINARY_DIR
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(kernlane ${cli_sources})
+kernlane_use_common_headers(kernlane)
 target_link_libraries(kernlane PRIVATE kernlane_analysis kernlane_launcher kernlane_nvprof kernlane_render kernlane_sql CLI11::CLI11)
 add_dependencies(kernlane kernlane-inject)
 target_compile_definitions(kernlane PRIVATE KERNLANE_VERSION="${PROJECT_VERSION}")

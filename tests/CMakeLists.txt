@@ -5,6 +5,8 @@ file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit-tests ${unit_sources})
 target_link_libraries(unit-tests PRIVATE kernlane_analysis kernlane_counters kernlane_formats kernlane_render
                                          kernlane_sql libkernlane SQLite::SQLite3 GTest::gtest_main)
+target_precompile_headers(unit-tests PRIVATE ${KERNLANE_COMMON_HEADERS} <gtest/gtest.h>)
+target_compile_options(unit-tests PRIVATE -O0)
 gtest_discover_tests(unit-tests DISCOVERY_MODE PRE_TEST WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 
 file(GLOB library_sources CONFIGURE_DEPENDS library/*.cpp)

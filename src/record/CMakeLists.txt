@@ -1,5 +1,6 @@
 file(GLOB launcher_sources CONFIGURE_DEPENDS launcher/*.cpp armnn/*.cpp)
 add_library(kernlane_launcher STATIC ${launcher_sources})
+kernlane_use_common_headers(kernlane_launcher)
 target_link_libraries(kernlane_launcher PUBLIC kernlane_counters kernlane_formats kernlane_result
                                         PRIVATE PkgConfig::dw PkgConfig::elf ${CMAKE_DL_LIBS})
 
