@@ -7,6 +7,7 @@ target_link_libraries(unit-tests PRIVATE kernlane_analysis kernlane_counters ker
                                          kernlane_sql libkernlane SQLite::SQLite3 GTest::gtest_main)
 target_precompile_headers(unit-tests PRIVATE ${KERNLANE_COMMON_HEADERS} <gtest/gtest.h>)
 target_compile_options(unit-tests PRIVATE -O0)
+set_source_files_properties(unit/selection_test.cpp PROPERTIES COMPILE_DEFINITIONS REAL_CUPTI="${KERNLANE_CUPTI_13}")
 gtest_discover_tests(unit-tests DISCOVERY_MODE PRE_TEST WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 
 file(GLOB library_sources CONFIGURE_DEPENDS library/*.cpp)

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,6 +17,8 @@
 namespace kernlane::counters {
 namespace {
 
+constexpr unsigned kPatienceSeconds = 30;
+
 [[noreturn]] void answer_and_exit(int pipe, const std::function<std::string()>& ask) {
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
@@ -26,12 +29,12 @@ namespace {
   unsetenv("CUDA_INJECTION64_PATH");
   sigset_t fatal;
   sigemptyset(&fatal);
-  for (const int signal : {SIGALRM, SIGSEGV, SIGBUS, SIGABRT, SIGFPE}) {
+  for (const int signal : {SIGALRM, SIGPROF, SIGSEGV, SIGBUS, SIGABRT, SIGFPE}) {
     std::signal(signal, SIG_DFL);
     sigaddset(&fatal, signal);
   }
   pthread_sigmask(SIG_UNBLOCK, &fatal, nullptr);
-  note_progress();
+  alarm(kPatienceSeconds);
   try {
     const std::string answer = ask();
     // The length goes last, and shows that the answer is whole.
@@ -66,8 +69,9 @@ std::optional<std::string> ask_apart(const std::function<std::string()>& ask) {
   return answer;
 }
 
-void note_progress() {
-  constexpr unsigned kPatienceSeconds = 30;
+void start_short_step() {
+  const itimerval processor_time{.it_interval = {}, .it_value = {.tv_sec = 2, .tv_usec = 0}};
+  setitimer(ITIMER_PROF, &processor_time, nullptr);
   alarm(kPatienceSeconds);
 }
 

@@ -10,7 +10,8 @@ namespace kernlane::counters {
 // throws, crashes or hangs.
 std::optional<std::string> ask_apart(const std::function<std::string()>& ask);
 
-// Called by a long `ask`, to show that it does not hang.
-void note_progress();
+// For an `ask` that works in short steps, to call before each. It may then go on for any time, but
+// a step that spins is soon ended.
+void start_short_step();
 
 }  // namespace kernlane::counters

@@ -174,6 +174,8 @@ ResultTable ChipDirectory::counters_table(std::span<const Entry> entries,
                     {"counter_set", "", Unit::kId, Priority::kDataOnly},
                     {"device_name", "", Unit::kText, Priority::kDataOnly},
                     {"counter_set_name", "", Unit::kText, Priority::kDataOnly}});
+  // A name must be whole to be of use, and most are too long to stand beside a description.
+  table.layout = ResultTable::Layout::kCards;
   table.empty_reason = why_empty();
   const Cell chip = table.keep(request_.chip);
   for (const Entry& entry : entries) {

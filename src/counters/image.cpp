@@ -58,7 +58,7 @@ class Evaluator {
     std::vector<double> values(names.size());
     std::string answer;
     for (size_t index = 0, total = count(); index < total; ++index) {
-      note_progress();
+      start_short_step();
       abi::EvaluateToGpuValues parameters{.host = chip_.host(),
                                           .image = bytes_.data(),
                                           .image_size = bytes_.size(),
@@ -82,6 +82,7 @@ class Evaluator {
   }
 
   size_t count() const {
+    start_short_step();
     abi::RangeProfilerGetCounterDataInfo ranges{.image = bytes_.data(),
                                                 .image_size = bytes_.size()};
     abi::PmSamplingGetCounterDataInfo samples{.image = bytes_.data(), .image_size = bytes_.size()};
@@ -135,7 +136,7 @@ Catalogue catalogue_for(const CuptiLibrary& cupti, const CounterImage& image) {
   if (!chip) {
     throw Error(image.origin,
                 fmt::format("this CUPTI cannot evaluate counters of '{}'", image.chip),
-                "Give --cupti a later one");
+                "Unless the image is damaged, give --cupti a later one");
   }
   return std::move(*chip);
 }
@@ -173,6 +174,7 @@ std::string chip_of_image(const CuptiLibrary& cupti, const CounterImage& image) 
   list_chips(cupti);  // This has CUPTI load and start the library that knows.
   const std::optional<std::string> chip = ask_apart([&] {
     const std::span<const uint8_t> bytes = fenced_copy(image.bytes);
+    start_short_step();
     abi::GetChipName found{.image = bytes.data(), .image_size = bytes.size()};
     const bool is_named = call_nvperf("NVPW_CounterData_GetChipName", &found);
     return std::string(is_named && found.chip != nullptr ? found.chip : "");

@@ -31,6 +31,12 @@ std::vector<std::string> totals_held_by(const CuptiLibrary& cupti, const Counter
   return held;
 }
 
+// A recording may well have an empty image, but nobody keeps one as a file.
+void pass_over_empty(const StoredImage& image) {
+  if (!image.id)
+    throw Error(image.origin, "it holds no values", "It is empty or cut short: record it again");
+}
+
 struct Evaluated {
   std::array<Cell, 5> place;  // The cells that all its rows share.
   std::shared_ptr<const Selection> selection;
@@ -48,7 +54,7 @@ class Evaluation {
     const CounterImage view = image.view();
     if (image.lacks_a_part) throw Error(view.origin, "a part of it is lost", "Record it again");
     std::shared_ptr<const Selection> selection = select(image);
-    if (selection == nullptr) return;
+    if (selection == nullptr) return pass_over_empty(image);
     const auto number = [](std::optional<int64_t> value) { return value ? Cell{*value} : Cell{}; };
     Evaluated next{{number(image.pid), table.keep(image.origin), number(image.device),
                     number(image.id), table.keep(image.chip)},
@@ -56,6 +62,7 @@ class Evaluation {
                    {},
                    evaluate_image(cupti_, view, selection->raw_names()),
                    rows_};
+    if (next.measurements.empty()) return pass_over_empty(image);
     for (size_t index = 0; const SelectedMetric& metric : selection->metrics()) {
       if (filter_.passes(metric.name, "", metric.description)) next.shown.push_back(index);
       ++index;

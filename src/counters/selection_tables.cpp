@@ -35,21 +35,24 @@ ResultTable passes_table(const CuptiLibrary& cupti, const SelectionRequest& requ
   table.key = "passes";
   table.title =
       fmt::format("{} on {}", total == 1 ? "1 pass" : fmt::format("{} passes", total), chip.chip());
-  table.add_fields({{"name", "Name"},
+  table.add_fields({{"name", "Name", Unit::kLabel},
                     {"type", "", Unit::kText, Priority::kDataOnly},
                     {"unit", "Unit", Unit::kText, Priority::kHigh},
-                    {"passes", "Alone", Unit::kCount},
+                    {"passes", "Passes", Unit::kCount},
                     {"total_passes", "", Unit::kCount, Priority::kDataOnly},
-                    {"description", "Description", Unit::kProse},
+                    {"description", "", Unit::kText, Priority::kDataOnly},
                     {"raw_metrics", "", Unit::kText, Priority::kDataOnly}});
+  std::vector<std::string_view> lacking;
   for (size_t index = 0; const SelectedMetric& metric : selection.metrics()) {
     const std::vector<std::string> raw = selection.raw_names_of(index++);
-    table.add_cells(
-        {table.keep(metric.name), type_of(metric.is_event), table.keep(metric.unit),
-         unless_zero(static_cast<int64_t>(chip.passes(raw))), total,
-         table.keep(raw.empty() ? "Not on this chip: it will be missing" : metric.description),
-         table.keep(fmt::format("{}", fmt::join(raw, ",")))});
+    if (raw.empty()) lacking.push_back(metric.name);
+    table.add_cells({table.keep(metric.name), type_of(metric.is_event), table.keep(metric.unit),
+                     unless_zero(static_cast<int64_t>(chip.passes(raw))), total,
+                     table.keep(metric.description),
+                     table.keep(fmt::format("{}", fmt::join(raw, ",")))});
   }
+  if (!lacking.empty())
+    table.notes.push_back(fmt::format("These will be missing: {}.", fmt::join(lacking, ", ")));
   if (request.profiler == Profiler::kPmSampling && total > 1)
     table.notes.emplace_back("PM sampling has only one pass, so choose fewer.");
   return table;

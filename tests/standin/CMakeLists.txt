@@ -15,3 +15,7 @@ add_dependencies(standin-program standin-cupti)
 foreach(target standin-driver standin-cupti standin-program)
   target_link_libraries(${target} PRIVATE cuda_headers)
 endforeach()
+
+add_library(host-abi-check OBJECT host_abi_matches_headers.cpp)
+target_include_directories(host-abi-check PRIVATE "${PROJECT_SOURCE_DIR}/src")
+target_link_libraries(host-abi-check PRIVATE cuda_headers)
