@@ -10,8 +10,9 @@ endfunction()
 kernlane_layer(base PUBLIC fmt::fmt tsl::robin_map Threads::Threads
                PRIVATE PkgConfig::isal "${IBERTY_LIBRARY}")
 kernlane_layer(model PUBLIC kernlane_base)
-kernlane_layer(formats PUBLIC kernlane_model PRIVATE SQLite::SQLite3 simdjson::simdjson PkgConfig::zstd PkgConfig::isal)
-target_include_directories(kernlane_formats SYSTEM PRIVATE "${PROTOZERO_INCLUDE_DIR}")
+kernlane_layer(formats PUBLIC kernlane_model
+               PRIVATE kernlane_counters SQLite::SQLite3 simdjson::simdjson PkgConfig::zstd PkgConfig::isal)
+target_include_directories(kernlane_formats SYSTEM PRIVATE "${PROTOZERO_INCLUDE_DIR}" "${FLATBUFFERS_INCLUDE_DIR}")
 kernlane_layer(result PUBLIC kernlane_base)
 kernlane_layer(analysis PUBLIC kernlane_model kernlane_result PRIVATE PkgConfig::re2)
 kernlane_layer(counters PUBLIC kernlane_model kernlane_result PRIVATE PkgConfig::re2 PkgConfig::dw PkgConfig::elf ${CMAKE_DL_LIBS})

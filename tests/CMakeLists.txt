@@ -29,6 +29,12 @@ else()
   message(STATUS "Left out: the recorder's test programs, which need the CUDA 13 toolkit")
 endif()
 
+find_library(KERNLANE_PCSAMPLING_UTIL pcsamplingutil HINTS ${cuda_roots} PATH_SUFFIXES lib64 lib extras/CUPTI/lib64)
+if(KERNLANE_PCSAMPLING_UTIL AND KERNLANE_CUPTI_13 AND TARGET cuda_headers)
+  add_executable(pcsampling-peer programs/pcsampling_peer.cpp)
+  target_link_libraries(pcsampling-peer PRIVATE cuda_headers "${KERNLANE_PCSAMPLING_UTIL}")
+endif()
+
 if(TARGET armnn_runtime)
   add_executable(armnn-program programs/armnn_program.cpp)
   target_link_libraries(armnn-program PRIVATE armnn_runtime)

@@ -19,7 +19,7 @@ install_toolchain() {
 build_portable() {
   local compiler=$toolchain/bin/$triplet log header
   # Of the system's headers, only these may be seen.
-  for header in CLI libiberty protozero tsl; do
+  for header in CLI flatbuffers libiberty protozero tsl; do
     ln -sfn "/usr/include/$header" "$toolchain/include/$header"
   done
   # The library holds its own C++ runtime, since its host may have loaded an older one.

@@ -12,6 +12,7 @@
 #include "base/parallel.h"
 #include "base/units.h"
 #include "model/activity.h"
+#include "model/instruction_tables.h"
 #include "model/metric_tables.h"
 
 namespace kernlane {
@@ -98,6 +99,16 @@ int64_t count_rows(const Trace& trace, std::initializer_list<const TableSchema*>
   return rows;
 }
 
+bool has_pc_samples(const Trace& trace) {
+  return count_rows(trace, {&activity::PcSampling::schema, &instruction::Samples::schema}) != 0;
+}
+
+bool has_instruction_counts(const Trace& trace) {
+  using namespace activity;
+  return count_rows(trace, {&InstructionExecution::schema, &Branch::schema, &GlobalAccess::schema,
+                            &SharedAccess::schema, &instruction::Count::schema}) != 0;
+}
+
 std::vector<std::string> caveats(const Scope& scope) {
   using namespace activity;
   std::vector<std::string> notes = scope.trace.notes;
@@ -113,6 +124,11 @@ std::vector<std::string> caveats(const Scope& scope) {
   }
   if (std::string pointer = point_to_counters(scope.trace); !pointer.empty())
     notes.push_back(std::move(pointer));
+  if (has_pc_samples(scope.trace)) {
+    notes.emplace_back("The trace has PC samples: see `kernlane report source` and `stalls`.");
+  } else if (has_instruction_counts(scope.trace)) {
+    notes.emplace_back("The trace has counts of instructions: see `kernlane report source`.");
+  }
   if (std::ranges::any_of(scope.trace.sources,
                           [](const Source& source) { return source.window != TimeSpan::all(); })) {
     notes.emplace_back(
@@ -238,7 +254,7 @@ Document summarize(const Scope& scope, std::span<const InputInfo> files) {
     has_activity =
         has_activity || (table.row_count() != 0 && kSections[index].make != overhead_report);
   }
-  if (!has_activity) {
+  if (!has_activity && (scope.is_filtered() || !has_pc_samples(scope.trace))) {
     document.front().notes.emplace_back(
         scope.is_filtered()
             ? "No activity matches the filters."

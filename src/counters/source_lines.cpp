@@ -4,12 +4,12 @@
 #include <gelf.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <filesystem>
 #include <memory>
 
 #include "base/bytes.h"
-#include "counters/cupti_library.h"
 
 namespace kernlane::counters {
 namespace {
@@ -140,15 +140,15 @@ std::optional<SourceLine> CubinLines::find(std::string_view function, uint64_t o
   return SourceLine{files_[step.file], step.line};
 }
 
-uint64_t cubin_crc(const CuptiLibrary& cupti, std::string_view cubin) {
-  struct Parameters {
-    size_t size;
-    size_t cubin_size;
-    const void* cubin;
-    uint64_t crc;
-  } parameters{sizeof(Parameters), cubin.size(), cubin.data(), 0};
-  cupti.check(cupti.call("cuptiGetCubinCrc", &parameters), "cuptiGetCubinCrc");
-  return parameters.crc;
+// Despite the name it is FNV-1a, of the size and of a few bytes at even steps.
+uint64_t cubin_crc(std::string_view cubin) {
+  uint32_t hash = 2166136261;
+  const auto add = [&](char byte) { hash = (hash ^ static_cast<uint8_t>(byte)) * 16777619; };
+  const uint64_t size = cubin.size();
+  std::ranges::for_each(bytes_of(size), add);
+  const uint64_t steps = size == 0 ? 0 : 2 * static_cast<uint64_t>(std::bit_width(size - 1));
+  for (uint64_t step = 0; step < steps; ++step) add(cubin[step * size / steps]);
+  return hash;
 }
 
 }  // namespace kernlane::counters

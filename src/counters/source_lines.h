@@ -10,8 +10,6 @@
 
 namespace kernlane::counters {
 
-class CuptiLibrary;
-
 struct SourceLine {
   std::string_view file;  // With its folder. It lives as long as the CubinLines.
   uint32_t line;
@@ -46,7 +44,7 @@ class CubinLines {
   std::vector<Step> steps_;
 };
 
-// The number by which PC samples name a cubin. NVIDIA does not say how it is computed.
-uint64_t cubin_crc(const CuptiLibrary& cupti, std::string_view cubin);
+// The number by which PC samples name a cubin, as cuptiGetCubinCrc gives it from 12.1 to 13.1.
+uint64_t cubin_crc(std::string_view cubin);
 
 }  // namespace kernlane::counters

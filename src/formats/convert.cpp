@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <map>
 
 #include "base/error.h"
 #include "base/gzip_output.h"
@@ -10,8 +11,11 @@
 #include "formats/klt/writer.h"
 #include "formats/nvprof/writer.h"
 #include "formats/one_process.h"
+#include "formats/pcsampling/writer.h"
 #include "formats/perfetto/writer.h"
 #include "model/build_trace.h"
+#include "model/instruction_tables.h"
+#include "model/kernel_measures.h"
 #include "model/meta.h"
 #include "model/warnings.h"
 #include "model/window.h"
@@ -38,6 +42,52 @@ class LossWatcher final : public RecordSink {
   const Inputs::Warn& warn_;
 };
 
+// Passes records on, and counts those of hardware counters and of instructions.
+class MeasureCounter final : public RecordSink {
+ public:
+  using Counts = std::map<std::string_view, int64_t>;
+
+  MeasureCounter(RecordSink& next, Counts& counts) : next_(next), counts_(counts) {}
+
+  Wanted wanted(std::string_view table) const override {
+    Wanted wanted = next_.wanted(table);
+    wanted.rows = wanted.rows || !kind_of(find_table(table)).empty();
+    return wanted;
+  }
+
+  void consume(const Batch& batch) override {
+    const std::string_view kind = kind_of(batch.schema);
+    if (!kind.empty() && batch.rows != 0) counts_[kind] += static_cast<int64_t>(batch.rows);
+    if (kind.empty() || next_.wanted(batch.table).rows) next_.consume(batch);
+  }
+
+ private:
+  static std::string_view kind_of(const TableSchema* table) {
+    return table == nullptr ? "" : describe_measures(*table);
+  }
+
+  RecordSink& next_;
+  Counts& counts_;
+};
+
+Trace build_and_count(const RecordSupply& supply, const Needs& needs,
+                      MeasureCounter::Counts& counts) {
+  const auto counted = [&](RecordSink& sink) {
+    MeasureCounter counter(sink, counts);
+    supply(counter);
+  };
+  return build_trace(counted, needs);
+}
+
+void warn_of_left_out(std::string_view target, const MeasureCounter::Counts& counts,
+                      const Inputs::Warn& warn) {
+  std::string list;
+  for (const auto& [what, count] : counts)
+    list += fmt::format("{}{} ({})", list.empty() ? "" : "; ", what, count);
+  if (!list.empty())
+    warn(fmt::format("{} cannot hold these, so they are left out: {}", target, list));
+}
+
 void write_klt(const RecordSupply& supply, const Conversion& conversion, Output& output) {
   klt::Writer writer(output);
   LossWatcher sink(writer, conversion.warn);
@@ -48,10 +98,27 @@ void write_klt(const RecordSupply& supply, const Conversion& conversion, Output&
 
 template <void (*Write)(const Export&, Output&)>
 void write_export(const RecordSupply& supply, const Conversion& conversion, Output& output) {
-  const Trace trace = build_trace(supply, Export::needs(conversion.mangled));
+  MeasureCounter::Counts left_out;
+  const Trace trace = build_and_count(supply, Export::needs(conversion.mangled), left_out);
   Write(Export(trace, conversion.mangled), output);
   output.commit();
   std::ranges::for_each(warnings_of(trace), conversion.warn);
+  warn_of_left_out("a timeline", left_out, conversion.warn);
+}
+
+void write_dat(const RecordSupply& supply, const Conversion& conversion, Output& output) {
+  MeasureCounter::Counts left_out;
+  const Trace trace = build_and_count(supply, pcsampling::writer_needs(), left_out);
+  if (!pcsampling::write_samples(trace, output)) {
+    throw Error(conversion.path, "a .dat file holds only PC samples, and the trace has none",
+                "Write a .klt, or record with --pc-sampling");
+  }
+  output.commit();
+  std::ranges::for_each(warnings_of(trace), conversion.warn);
+  left_out.erase(describe_measures(instruction::Samples::schema));
+  const size_t timed = trace.gpu_ops.size() + trace.api_calls.size() + trace.ranges.size();
+  if (timed != 0) left_out["GPU work, calls and ranges"] = static_cast<int64_t>(timed);
+  warn_of_left_out("a .dat file", left_out, conversion.warn);
 }
 
 void write_gzipped_json(const RecordSupply& supply, const Conversion& conversion, Output& output) {
@@ -68,15 +135,16 @@ struct Target {
   void (*write)(const RecordSupply&, const Conversion&, Output&);
 };
 
-constexpr std::array<Target, 6> kTargets = {{{".klt", write_klt},
+constexpr std::array<Target, 7> kTargets = {{{".klt", write_klt},
                                              {".nvvp", write_nvvp},
                                              {".nvprof", write_nvvp},
                                              {".pftrace", write_export<perfetto::write_trace>},
                                              {".json", write_export<chrome::write_trace>},
-                                             {".json.gz", write_gzipped_json}}};
+                                             {".json.gz", write_gzipped_json},
+                                             {".dat", write_dat}}};
 
 const Target& target_for(const std::string& path) {
-  constexpr std::string_view kExtensions = ".klt, .nvvp, .pftrace, .json or .json.gz";
+  constexpr std::string_view kExtensions = ".klt, .nvvp, .pftrace, .json, .json.gz or .dat";
   if (path.empty())
     throw UsageError(fmt::format("give the file to write with -o FILE, ending in {}", kExtensions));
   for (const Target& target : kTargets) {

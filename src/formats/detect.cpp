@@ -7,6 +7,7 @@
 #include "formats/nsys/reader.h"
 #include "formats/nsys/report.h"
 #include "formats/nvprof/reader.h"
+#include "formats/pcsampling/reader.h"
 #include "formats/sqlite/database.h"
 
 namespace kernlane {
@@ -73,6 +74,7 @@ std::unique_ptr<Reader> open_reader(const std::string& path) {
   const std::string head = file.peek(0, 4096);
   if (klt::is_klt(head)) return klt::open(std::move(file));
   if (armnn::is_capture(head)) return armnn::open(std::move(file));
+  if (pcsampling::is_dat(head)) return pcsampling::open(std::move(file));
   if (nsys::is_report(head)) return nsys::open_report(file);
   if (!head.empty() &&
       sqlite::kMagic.starts_with(std::string_view(head).substr(0, sqlite::kMagic.size()))) {

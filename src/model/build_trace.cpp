@@ -7,6 +7,7 @@
 #include "model/arguments.h"
 #include "model/clock_shift.h"
 #include "model/import/importer.h"
+#include "model/instruction_tables.h"
 #include "model/links.h"
 #include "model/loss_kinds.h"
 #include "model/meta.h"
@@ -32,7 +33,8 @@ class TraceBuilder final : public RecordSink {
   Wanted wanted(std::string_view table) const override {
     const TableSchema* schema = find_table(table);
     if (is_detail(schema) || schema == &meta::Loss::schema ||
-        schema == &activity::PcSamplingRecordInfo::schema) {
+        schema == &activity::PcSamplingRecordInfo::schema ||
+        schema == &instruction::Totals::schema) {
       return Wanted::everything();
     }
     const auto importer = importer_of_.find(schema);
@@ -87,10 +89,10 @@ class TraceBuilder final : public RecordSink {
       for (const auto& row : Rows<meta::Loss>(batch)) {
         trace_.losses.add({row.name, row.meaning, row.partial != 0}, row.count);
       }
-    } else if (batch.schema == &activity::PcSamplingRecordInfo::schema) {
-      for (const auto& row : Rows<activity::PcSamplingRecordInfo>(batch)) {
-        trace_.losses.add(loss::kDroppedSample, as_size(row.droppedSamples));
-      }
+    } else if (batch.schema == &activity::PcSamplingRecordInfo::schema ||
+               batch.schema == &instruction::Totals::schema) {
+      for (const int64_t dropped : batch.integers("droppedSamples"))
+        trace_.losses.add(loss::kDroppedSample, as_size(static_cast<uint64_t>(dropped)));
     }
   }
 

@@ -3,13 +3,16 @@
 #include <tsl/robin_set.h>
 
 #include <map>
+#include <set>
 #include <utility>
 #include <vector>
 
 #include "base/key_map.h"
 #include "model/activity.h"
 #include "model/clock_shift.h"
+#include "model/kernel_measures.h"
 #include "model/meta.h"
+#include "model/metric_tables.h"
 #include "model/pairing.h"
 #include "model/timeline/graph.h"
 
@@ -28,6 +31,7 @@ enum class Rule : uint8_t {
   kByLifetime,
   kByPair,
   kByCorrelation,
+  kByKernel,
   kByMarker,
   kByGraph
 };
@@ -42,7 +46,13 @@ Rule rule_for(const TableSchema* table) {
   if (is_one_of<activity::MarkerData, meta::MarkerArgument>(*table)) return Rule::kByMarker;
   if (timeline::Graphs::takes(*table)) return Rule::kByGraph;
   if (!RowTimes::columns_of(table).empty()) return Rule::kByTime;
+  if (is_of_kernel(*table)) return Rule::kByKernel;
   return table->find(kCorrelation) != nullptr ? Rule::kByCorrelation : Rule::kAll;
+}
+
+bool holds_kernels(const TableSchema* table) {
+  using namespace activity;
+  return table != nullptr && is_one_of<Kernel, ConcurrentKernel, CdpKernel>(*table);
 }
 
 bool may_hold(TimeSpan window, TimeSpan bounds) {
@@ -75,14 +85,16 @@ class SpanFinder final : public RecordSink {
     return wanted;
   }
 
-  bool wants_rows_within(SourceId source, std::string_view /*table*/, TimeSpan bounds) override {
+  bool wants_rows_within(SourceId source, std::string_view table, TimeSpan bounds) override {
     sources_[source].records.include(bounds);
+    if (holds_kernels(find_table(table))) with_kernels_.insert(source);
     return false;
   }
 
   void consume(const Batch& batch) override {
     Extent& extent = sources_[batch.source];
     extent.records.include(RowTimes(batch).bounds());
+    if (holds_kernels(batch.schema) && batch.rows != 0) with_kernels_.insert(batch.source);
     if (batch.schema == &meta::ClockShift::schema) {
       for (const auto& row : Rows<meta::ClockShift>(batch)) extent.shift = row.offset;
     }
@@ -108,6 +120,8 @@ class SpanFinder final : public RecordSink {
     return all;
   }
 
+  const std::set<SourceId>& sources_with_kernels() const { return with_kernels_; }
+
   // The same stretch on the clock of each source's records.
   std::map<SourceId, TimeSpan> unshift(TimeSpan window) const {
     std::map<SourceId, TimeSpan> windows;
@@ -123,6 +137,7 @@ class SpanFinder final : public RecordSink {
     Nanos shift = 0;
   };
   std::map<SourceId, Extent> sources_;
+  std::set<SourceId> with_kernels_;
 };
 
 // What the window needs from tables that cannot be cut by their own times.
@@ -133,8 +148,16 @@ struct Plan {
     return found == windows.end() ? whole : found->second;
   }
 
+  // Counters and samples that cannot be placed in time stay, since nothing else would tell of them.
+  bool keeps_measures_of(SourceId source, int64_t correlation) const {
+    return correlation == 0 || !with_kernels.contains(source) ||
+           kernels.contains(source, correlation);
+  }
+
   TimeSpan whole;
   std::map<SourceId, TimeSpan> windows;
+  std::set<SourceId> with_kernels;
+  NumberSet kernels;
   NumberSet correlations;
   NumberSet markers;
   std::map<const TableSchema*, std::vector<bool>> paired_rows;  // In the order of delivery.
@@ -144,7 +167,8 @@ struct Plan {
 // The second pass.
 class Planner final : public RecordSink {
  public:
-  Planner(TimeSpan window, const SpanFinder& finder) : plan_{window, finder.unshift(window)} {}
+  Planner(TimeSpan window, const SpanFinder& finder)
+      : plan_{window, finder.unshift(window), finder.sources_with_kernels()} {}
 
   Wanted wanted(std::string_view table) const override {
     const TableSchema* schema = find_table(table);
@@ -170,8 +194,11 @@ class Planner final : public RecordSink {
     const RowTimes times(batch);
     const TimeSpan window = plan_.window(batch.source);
     const auto correlations = batch.integers(kCorrelation);
+    const bool are_kernels = holds_kernels(batch.schema);
     for (size_t row = 0; row < batch.rows; ++row) {
-      if (window.admits(times[row])) plan_.correlations.insert(batch.source, correlations[row]);
+      if (!window.admits(times[row])) continue;
+      plan_.correlations.insert(batch.source, correlations[row]);
+      if (are_kernels) plan_.kernels.insert(batch.source, correlations[row]);
     }
   }
 
@@ -252,6 +279,12 @@ class Cutter final : public RecordSink {
   }
 
  private:
+  // An untimed record stays with its launch, so that the window counts it as a loss too.
+  bool keeps_untimed(const Batch& batch, int64_t correlation) const {
+    if (batch.schema == &metric::OfRange::schema) return true;
+    return correlation != 0 && plan_.correlations.contains(batch.source, correlation);
+  }
+
   std::vector<uint32_t> choose_rows(const Batch& batch) {
     const Rule rule = rule_for(batch.schema);
     if (rule == Rule::kByGraph) return plan_.graphs.uncut_rows(batch);
@@ -266,16 +299,16 @@ class Cutter final : public RecordSink {
     const auto is_kept = [&](size_t row) -> bool {
       switch (rule) {
         case Rule::kByTime:
-          // An untimed record stays with its launch, so that the window counts it as a loss too.
-          return times[row].empty()
-                     ? numbers[row] != 0 && plan_.correlations.contains(batch.source, numbers[row])
-                     : window.admits(times[row]);
+          return times[row].empty() ? keeps_untimed(batch, numbers[row])
+                                    : window.admits(times[row]);
         case Rule::kByLifetime:
           return window.admits({starts[row], ends[row] == 0 ? kLatest : ends[row]});
         case Rule::kByPair:
           return first_row + row < paired.size() && paired[first_row + row];
         case Rule::kByCorrelation:
           return plan_.correlations.contains(batch.source, numbers[row]);
+        case Rule::kByKernel:
+          return plan_.keeps_measures_of(batch.source, numbers[row]);
         case Rule::kByMarker:
           return plan_.markers.contains(batch.source, numbers[row]);
         default:

@@ -4,6 +4,7 @@
 
 #include "sql/catalog.h"
 #include "sql/engine.h"
+#include "sql/record_meanings.h"
 
 namespace kernlane::sql {
 namespace {
@@ -46,7 +47,7 @@ Document describe_tables() {
   records.layout = ResultTable::Layout::kCards;
   records.add_fields({{"table", "Table"}, {"columns", "Columns", Unit::kProse}});
   for (const Table& table : make_catalog(empty, false)) {
-    if (table.records == nullptr) {
+    if (table.records == nullptr || !meaning_of(*table.records).empty()) {
       parts.push_back(describe(table));
       continue;
     }

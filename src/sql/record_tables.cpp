@@ -11,6 +11,7 @@
 #include "model/meta.h"
 #include "model/timeline_tables.h"
 #include "sql/catalog.h"
+#include "sql/record_meanings.h"
 
 namespace kernlane::sql {
 namespace {
@@ -137,13 +138,18 @@ std::pair<std::string, std::string> name_and_meaning(const TableSchema& table) {
   }
   if (is_activity(table) && &table != &activity::StringTable::schema)
     return {"cupti_" + name, fmt::format("CUPTI's {} activity records", table.name)};
+  if (const std::string_view meaning = meaning_of(table); !meaning.empty())
+    return {"record_" + name, std::string(meaning)};
   return {"record_" + name, fmt::format("The {} records of the .klt format", table.name)};
 }
 
-TableColumn describe(const FieldSchema& field, FieldType type, ReadValue read) {
+TableColumn describe(const TableSchema& table, const FieldSchema& field, FieldType type,
+                     ReadValue read) {
   TableColumn column{std::string(field.name == "id" ? "local_id" : field.name),
                      ColumnType::kInteger, fmt::format("The record's {}", field.name),
                      std::move(read)};
+  if (const std::string_view meaning = meaning_of(table, field.name); !meaning.empty())
+    column.meaning = meaning;
   if (type == FieldType::kTime) {
     column.name += "_ns";
     column.meaning += ", from the trace's start";
@@ -174,7 +180,7 @@ void add_record_tables(const Trace& trace, Tables& tables) {
       // A snapshot's times are those of other clocks.
       const FieldType type = schema == &meta::ClockSnapshot::schema ? FieldType::kI64 : field.type;
       table.columns.push_back(
-          describe(field, type, FieldReader{trace, records, strings, index++, type}));
+          describe(*schema, field, type, FieldReader{trace, records, strings, index++, type}));
     }
     table.add_duration();
   }

@@ -8,6 +8,7 @@
 #include "formats/nvprof/event_rows.h"
 #include "formats/nvprof/layout.h"
 #include "model/build_trace.h"
+#include "model/kernel_measures.h"
 #include "model/loss_kinds.h"
 #include "model/meta.h"
 #include "model/timeline_tables.h"
@@ -26,7 +27,7 @@ std::string_view homeless_rows(const TableSchema& table) {
   if (&table == &meta::GraphNode::schema) return "origins of graph nodes";
   if (&table == &meta::CallStack::schema) return "call stacks";
   if (&table == &meta::Note::schema) return "notes";
-  return "";
+  return describe_measures(table);
 }
 
 class Writer final : public RecordSink {
