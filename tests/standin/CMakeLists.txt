@@ -3,10 +3,11 @@ file(GENERATE OUTPUT "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/real-cupti" CONTENT "${K
 
 add_library(standin-driver SHARED driver.cpp)
 set_target_properties(standin-driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
-add_library(standin-cupti SHARED cupti.cpp)
+add_library(standin-cupti SHARED cupti.cpp profiler.cpp range_profiler.cpp pc_sampler.cpp
+                                 sass_metrics.cpp pm_sampler.cpp)
 set_target_properties(standin-cupti PROPERTIES OUTPUT_NAME cupti SOVERSION 13)
 
-add_executable(standin-program program.cpp every_kind.cpp layouts_match_headers.cpp)
+add_executable(standin-program program.cpp script.cpp every_kind.cpp layouts_match_headers.cpp)
 target_include_directories(standin-program PRIVATE "${PROJECT_SOURCE_DIR}/src")
 target_compile_options(standin-program PRIVATE -g)
 target_link_libraries(standin-program PRIVATE standin-driver)

@@ -2,7 +2,7 @@
 // STANDIN_REAL_CUPTI, so records have that release's sizes. Breaking one of CUPTI's documented
 // rules aborts the program. STANDIN_FAULT makes it misbehave as the real one can.
 
-#include <dlfcn.h>
+#include <cupti_pcsampling.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -17,26 +17,12 @@
 #include <vector>
 
 #include "device.h"
+#include "profiler.h"
 
 namespace {
 
-void require(bool holds, const char* rule) {
-  if (holds) return;
-  std::fprintf(stderr, "stand-in CUPTI: broken rule: %s\n", rule);
-  std::abort();
-}
-
-bool has_fault(std::string_view fault) {
-  const char* chosen = std::getenv("STANDIN_FAULT");
-  return chosen != nullptr && chosen == fault;
-}
-
-void* real_function(const char* name) {
-  static void* const library = dlopen(std::getenv("STANDIN_REAL_CUPTI"), RTLD_NOW | RTLD_LOCAL);
-  require(library != nullptr, "STANDIN_REAL_CUPTI must name a real libcupti");
-  return dlsym(library, name);
-}
-#define REAL(function) reinterpret_cast<decltype(&function)>(real_function(#function))
+using standin::has_fault;
+using standin::require;
 
 thread_local bool may_flush = true;
 
@@ -49,12 +35,17 @@ struct Buffer {
 
 class Cupti final : public standin::Device {
  public:
-  void call(CUpti_CallbackDomain domain, uint32_t id,
-            const std::function<void(uint32_t)>& body) override {
+  void call(CUpti_CallbackDomain domain, uint32_t id, const std::function<void(uint32_t)>& body,
+            CUcontext context, const char* symbol) override {
     static thread_local const auto thread = static_cast<uint32_t>(gettid());
     uint64_t kept = 0;
-    CUpti_CallbackData data{
-        .callbackSite = CUPTI_API_ENTER, .correlationData = &kept, .correlationId = ++correlation_};
+    CUresult result = CUDA_SUCCESS;
+    CUpti_CallbackData data{.callbackSite = CUPTI_API_ENTER,
+                            .functionReturnValue = &result,
+                            .symbolName = symbol,
+                            .context = context,
+                            .correlationData = &kept,
+                            .correlationId = ++correlation_};
     const bool is_runtime = domain == CUPTI_CB_DOMAIN_RUNTIME_API;
     CUpti_ActivityAPI record{is_runtime ? CUPTI_ACTIVITY_KIND_RUNTIME : CUPTI_ACTIVITY_KIND_DRIVER,
                              id};
@@ -71,13 +62,29 @@ class Cupti final : public standin::Device {
     notify(domain, id, &data);
   }
 
-  void resource(CUpti_CallbackIdResource id, void* descriptor) override {
+  void resource(CUpti_CallbackIdResource id, void* descriptor, CUcontext context) override {
     if (id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED) is_driver_started = true;
-    const CUpti_ResourceData data{.context = reinterpret_cast<CUcontext>(this),
-                                  .resourceDescriptor = descriptor};
+    const CUpti_ResourceData data{.context = context, .resourceDescriptor = descriptor};
     may_flush = false;
     notify(CUPTI_CB_DOMAIN_RESOURCE, id, &data);
     may_flush = true;
+    const auto lock = standin::lock_profiler();
+    require(id != CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING ||
+                !(standin::is_range_profiler_on(context) || standin::is_pc_sampler_on(context)),
+            "let go of a context before it is destroyed");
+  }
+
+  void run(CUcontext context, const char* name, uint32_t work, std::string_view cubin) override {
+    CUpti_GetCubinCrcParams crc{CUpti_GetCubinCrcParamsSize, cubin.size(), cubin.data()};
+    if (!cubin.empty()) REAL(cuptiGetCubinCrc)(&crc);
+    const standin::Kernel kernel{context, name, work, crc.cubinCrc};
+    const auto lock = standin::lock_profiler();
+    require(!standin::is_pc_sampler_on(context) || version() > 26 ||
+                !kinds[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL],
+            "before 12.8 Update 1, kernels are not traced while PCs are sampled");
+    standin::run_under_range_profiler(kernel);
+    standin::run_under_pc_sampler(kernel);
+    standin::run_under_sass_metrics(kernel);
   }
 
   bool emit_bytes(const void* record, size_t size, bool is_finished) override {
@@ -112,6 +119,7 @@ class Cupti final : public standin::Device {
     notify(CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR, &data);
     usleep(20'000);  // A call that was already under way on another thread is no fault.
     is_closed = true;
+    standin::excuse_open_sessions();
   }
 
   uint32_t version() override {
@@ -331,6 +339,12 @@ CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext /*context*/, uint32_t /*
 CUptiResult cuptiGetContextId(CUcontext /*context*/, uint32_t* id) {
   usable();
   *id = 1;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetDeviceId(CUcontext context, uint32_t* id) {
+  usable();
+  *id = standin::device_of(context);
   return CUPTI_SUCCESS;
 }
 

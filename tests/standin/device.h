@@ -11,6 +11,9 @@
 #include <cstddef>
 #include <ctime>
 #include <functional>
+#include <string_view>
+
+#include "driver.h"
 
 namespace standin {
 
@@ -23,8 +26,12 @@ class Device {
   // Runs `body` between the callbacks of an API call, with its correlation id, and records the
   // call.
   virtual void call(CUpti_CallbackDomain domain, uint32_t id,
-                    const std::function<void(uint32_t)>& body) = 0;
-  virtual void resource(CUpti_CallbackIdResource id, void* descriptor) = 0;
+                    const std::function<void(uint32_t)>& body, CUcontext context = nullptr,
+                    const char* symbol = nullptr) = 0;
+  virtual void resource(CUpti_CallbackIdResource id, void* descriptor,
+                        CUcontext context = context_at(1)) = 0;
+  // Shows a kernel to the stand-in's counters and samplers.
+  virtual void run(CUcontext context, const char* name, uint32_t work, std::string_view cubin) = 0;
   // Returns false if the record's kind is off. An unfinished record holds its buffer back from all
   // but a forced flush.
   virtual bool emit_bytes(const void* record, size_t size, bool is_finished) = 0;

@@ -1,10 +1,48 @@
 // A stand-in for libcuda.so.1: it loads the injected library as the driver does, and names one GPU.
 
-#include <cuda.h>
+#include "driver.h"
+
 #include <dlfcn.h>
 
 #include <cstdio>
 #include <cstdlib>
+
+#include "rules.h"
+
+namespace {
+
+// The current context is the last.
+thread_local std::array<CUcontext, 4> contexts{};
+thread_local size_t depth = 0;
+
+}  // namespace
+
+standin::Driver* standin_driver() {
+  static standin::Driver driver;
+  return &driver;
+}
+
+CUresult cuCtxSetCurrent(CUcontext ctx) {
+  contexts.at(depth) = ctx;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPushCurrent(CUcontext ctx) {
+  contexts.at(++depth) = ctx;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPopCurrent(CUcontext* pctx) {
+  *pctx = contexts.at(depth--);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSynchronize() {
+  standin::require(!standin_driver()->is_capturing_graph, "waiting spoils the capture of a graph");
+  if (contexts.at(depth) == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+  standin_driver()->has_unfinished_work.at(standin::number_of(contexts.at(depth))) = false;
+  return CUDA_SUCCESS;
+}
 
 CUresult cuInit(unsigned /*flags*/) {
   if (std::getenv("STANDIN_NO_GPU") != nullptr) return CUDA_ERROR_NO_DEVICE;

@@ -1,4 +1,5 @@
-// Plays a CUDA program against the stand-in driver and CUPTI: standin-program SCENARIO [NUMBER].
+// Plays a CUDA program against the stand-in driver and CUPTI: standin-program SCENARIO [NUMBER],
+// or standin-program script WORD...
 // Kernel number n lasts 1000 + n % 1000 ns. It prints "finished" if it gets to its end.
 
 #include <cupti_driver_cbid.h>
@@ -21,6 +22,7 @@
 
 #include "device.h"
 #include "every_kind.h"
+#include "script.h"
 
 namespace {
 
@@ -285,7 +287,11 @@ void play(const std::string& scenario, int number) {
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): a wrong scenario may abort.
   start_cuda();
-  play(argc > 1 ? argv[1] : "launch", argc > 2 ? std::atoi(argv[2]) : 1);
+  if (const std::string scenario = argc > 1 ? argv[1] : "launch"; scenario == "script") {
+    standin::play_script(*device, {argv + 2, argv + argc});
+  } else {
+    play(scenario, argc > 2 ? std::atoi(argv[2]) : 1);
+  }
   std::puts("finished");
   std::fflush(stdout);
 }

@@ -95,10 +95,10 @@ void send_command_line() {
        {arguments, length > 0 ? static_cast<size_t>(length) : 0});
 }
 
-void send_notice(uint8_t loses_gpu_records, const char* format, va_list values) {
+void send_notice(wire::Notice::Loss loss, const char* format, va_list values) {
   char text[600];
   std::vsnprintf(text, sizeof text, format, values);
-  send(RecordType::kNotice, wire::Notice{loses_gpu_records}, text);
+  send(RecordType::kNotice, wire::Notice{loss}, text);
 }
 
 }  // namespace
@@ -148,14 +148,21 @@ bool send_bytes(RecordType type, std::string_view first, std::string_view second
 void notice(const char* format, ...) {
   va_list values;
   va_start(values, format);
-  send_notice(0, format, values);
+  send_notice(wire::Notice::kNothing, format, values);
   va_end(values);
 }
 
 void notice_of_loss(const char* format, ...) {
   va_list values;
   va_start(values, format);
-  send_notice(1, format, values);
+  send_notice(wire::Notice::kGpuRecords, format, values);
+  va_end(values);
+}
+
+void notice_of_lost_counters(const char* format, ...) {
+  va_list values;
+  va_start(values, format);
+  send_notice(wire::Notice::kCounters, format, values);
   va_end(values);
 }
 

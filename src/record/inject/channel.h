@@ -36,5 +36,6 @@ inline std::string_view text_of(const char* text) {
 // Tell the user something. The library never writes to the program's own output.
 [[gnu::format(printf, 1, 2)]] void notice(const char* format, ...);
 [[gnu::format(printf, 1, 2)]] void notice_of_loss(const char* format, ...);
+[[gnu::format(printf, 1, 2)]] void notice_of_lost_counters(const char* format, ...);
 
 }  // namespace kernlane::inject

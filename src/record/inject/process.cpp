@@ -23,6 +23,9 @@ wire::Settings the_settings;
 const char* the_socket = "";
 const char* the_range = "";
 const char* the_cupti = "";
+const char* the_metrics = "";
+const char* the_kernels = "";
+const char* the_measured_range = "";
 
 // A copy, since the program may change its environment later.
 const char* copy_of_variable(const char* name) {
@@ -41,14 +44,18 @@ void after_fork_in_child() {
 void read_settings() {
   const char* numbers = std::getenv(wire::kSettingsVariable);
   if (numbers == nullptr) return;
-  for (int64_t* field :
-       {&the_settings.features, &the_settings.clock, &the_settings.from, &the_settings.until}) {
+  for (int64_t* field : {&the_settings.features, &the_settings.clock, &the_settings.from,
+                         &the_settings.until, &the_settings.measure, &the_settings.launch_skip,
+                         &the_settings.launch_count, &the_settings.sample_period}) {
     char* end = nullptr;
     *field = std::strtoll(numbers, &end, 10);
     numbers = end;
   }
   the_range = copy_of_variable(wire::kRangeVariable);
   the_cupti = copy_of_variable(wire::kCuptiVariable);
+  the_metrics = copy_of_variable(wire::kMetricsVariable);
+  the_kernels = copy_of_variable(wire::kKernelsVariable);
+  the_measured_range = copy_of_variable(wire::kMeasuredRangeVariable);
   if (pthread_atfork(nullptr, nullptr, after_fork_in_child) == 0)
     the_socket = copy_of_variable(wire::kSocketVariable);
 }
@@ -72,6 +79,9 @@ const wire::Settings& settings() { return the_settings; }
 const char* socket_name() { return the_socket; }
 const char* capture_range() { return the_range; }
 const char* chosen_cupti() { return the_cupti; }
+const char* metric_list() { return the_metrics; }
+const char* kernel_pattern() { return the_kernels; }
+const char* measured_range() { return the_measured_range; }
 
 int64_t now() { return read_clock(static_cast<clockid_t>(the_settings.clock)); }
 int64_t steady_now() { return read_clock(CLOCK_MONOTONIC); }

@@ -16,6 +16,9 @@ const wire::Settings& settings();
 const char* socket_name();
 const char* capture_range();
 const char* chosen_cupti();
+const char* metric_list();
+const char* kernel_pattern();
+const char* measured_range();
 
 // On CUPTI's clock.
 int64_t now();

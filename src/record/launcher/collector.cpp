@@ -13,12 +13,11 @@
 namespace kernlane::record {
 
 Collector::Collector(RecordSink& sink, std::string name, int program,
-                     const std::vector<std::string>& command, Output* raw, Say say)
-    : recording_{sink,
-                 std::move(name),
-                 host_name(),
-                 [this](const std::string& text) { note(text); },
-                 {}},
+                     const std::vector<std::string>& command, Output* raw, Say say,
+                     CounterPlan counters)
+    : recording_{sink,        std::move(name),
+                 host_name(), [this](const std::string& text) { note(text); },
+                 {},          std::move(counters)},
       raw_(raw),
       say_(std::move(say)),
       sources_(recording_, program),
@@ -73,6 +72,13 @@ void Collector::flush() {
 bool Collector::has_seen_capture_open() {
   for (FollowedProcess& process : processes_) capture_has_opened_ |= process.take_capture_opening();
   return capture_has_opened_;
+}
+
+bool Collector::lacks_measurements() {
+  if (recording_.counters.measure() == wire::Measure::kNothing) return false;
+  finish_the_dead();
+  flush();
+  return !recording_.has_tried_counters;
 }
 
 void Collector::finish(std::optional<int> fatal_signal) {

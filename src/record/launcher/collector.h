@@ -19,7 +19,8 @@ class Collector {
 
   // `program` is kNoProgram, and `command` empty, if the launcher starts none.
   Collector(RecordSink& sink, std::string name, int program,
-            const std::vector<std::string>& command, Output* raw, Say say);
+            const std::vector<std::string>& command, Output* raw, Say say,
+            CounterPlan counters = {});
 
   void note(const std::string& text);
   void admit(Doorway::Arrival arrival);
@@ -32,6 +33,8 @@ class Collector {
   // Those whose ring or connection is open.
   size_t process_count() const { return sources_.count_fed(); }
   bool has_seen_capture_open();
+  // Whether counters were asked for, and no process has even tried to read them.
+  bool lacks_measurements();
   // Processes that still run get no end mark.
   void finish(std::optional<int> fatal_signal);
 

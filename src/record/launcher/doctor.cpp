@@ -20,6 +20,18 @@ std::string value_in(const char* path, std::string_view key) {
   return file >> word ? word : "";
 }
 
+// For when CUPTI cannot be asked.
+CounterAccess access_by_settings() {
+  constexpr unsigned kSysAdmin = 21;
+  constexpr unsigned kPerfmon = 38;
+  const std::string restricted = value_in("/proc/driver/nvidia/params", "RmProfilingAdminOnly:");
+  if (restricted.empty()) return CounterAccess::kUnknown;
+  const uint64_t capabilities =
+      std::strtoull(value_in("/proc/self/status", "CapEff:").c_str(), nullptr, 16);
+  const bool is_privileged = (((capabilities >> kSysAdmin) | (capabilities >> kPerfmon)) & 1U) != 0;
+  return restricted == "0" || is_privileged ? CounterAccess::kGranted : CounterAccess::kDenied;
+}
+
 class Examination {
  public:
   Examination() {
@@ -99,6 +111,7 @@ class Examination {
         add("CUPTI", "unusable", fmt::format("{}: {}", cupti.path, cupti.problem));
     }
     if (has_one) {
+      cupti_ = found.back();
       return add("CUPTI", "ok",
                  fmt::format("{} at {}. A program that brings its own uses that",
                              cupti_release(found.back().version), found.back().path),
@@ -111,23 +124,27 @@ class Examination {
   }
 
   void check_counters() {
-    constexpr unsigned kSysAdmin = 21;
-    constexpr unsigned kPerfmon = 38;
-    const std::string restricted = value_in("/proc/driver/nvidia/params", "RmProfilingAdminOnly:");
-    const uint64_t capabilities =
-        std::strtoull(value_in("/proc/self/status", "CapEff:").c_str(), nullptr, 16);
-    const bool is_privileged =
-        (((capabilities >> kSysAdmin) | (capabilities >> kPerfmon)) & 1U) != 0;
-    if (restricted.empty())
-      return add(
-          "Counters", "unknown",
-          "The driver does not say who may read hardware counters. Tracing needs no permission");
-    if (restricted == "0" || is_privileged)
-      return add("Counters", "ok", "This user may read hardware counters");
-    add("Counters", "denied",
-        "Only administrators may read hardware counters. Tracing needs no permission",
-        "Load the nvidia module with NVreg_RestrictProfilingToAdminUsers=0, or run with "
-        "CAP_SYS_ADMIN");
+    CounterAccess access = driver_ && cupti_ ? try_counters(*cupti_) : CounterAccess::kUnknown;
+    if (access == CounterAccess::kUnknown) access = access_by_settings();
+    switch (access) {
+      case CounterAccess::kGranted:
+        return add("Counters", "ok", "This user may read hardware counters");
+      case CounterAccess::kDenied:
+        return add("Counters", "denied",
+                   "Only administrators may read hardware counters. Tracing needs no permission",
+                   "Load the nvidia module with NVreg_RestrictProfilingToAdminUsers=0, or run with "
+                   "CAP_SYS_ADMIN");
+      case CounterAccess::kBusy:
+        return add(
+            "Counters", "taken",
+            "Another tool, such as DCGM or Nsight, holds the hardware counters. Tracing does "
+            "not need them",
+            "Stop it, or run `dcgmi profile --pause`");
+      case CounterAccess::kUnknown:
+        return add(
+            "Counters", "unknown",
+            "The driver does not say who may read hardware counters. Tracing needs no permission");
+    }
   }
 
   void check_armnn() {
@@ -140,6 +157,7 @@ class Examination {
 
   ResultTable table_;
   std::optional<Driver> driver_ = find_driver();
+  std::optional<Cupti> cupti_;
 };
 
 }  // namespace

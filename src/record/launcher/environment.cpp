@@ -31,6 +31,9 @@ Injection plan_injection(const Request& request, const std::string& socket_name)
   const std::optional<Driver> driver = find_driver();
   const std::string cupti = choose_cupti(request, driver);
 
+  // Before the clock is read, since checking names takes a moment.
+  Injection injection{.counters = CounterPlan(request.counters, cupti)};
+
   wire::Settings settings{
       .features = request.features | (request.cupti.empty() ? 0U : wire::kCuptiIsChosen),
       .clock = trace_clock()};
@@ -39,16 +42,15 @@ Injection plan_injection(const Request& request, const std::string& socket_name)
   if (request.delay != 0) settings.from = from;
   if (request.duration) settings.until = saturating_add(from, *request.duration);
 
-  Injection injection;
   injection.variables = {
-      {"CUDA_INJECTION64_PATH", library},
-      {"NVTX_INJECTION64_PATH", library},
-      {wire::kSocketVariable, socket_name},
-      {wire::kSettingsVariable, fmt::format("{} {} {} {}", settings.features, settings.clock,
-                                            settings.from, settings.until)},
-      {wire::kRangeVariable, request.capture_range},
+      {"CUDA_INJECTION64_PATH", library},   {"NVTX_INJECTION64_PATH", library},
+      {wire::kSocketVariable, socket_name}, {wire::kRangeVariable, request.capture_range},
       {wire::kCuptiVariable, cupti},
   };
+  injection.counters.fill(settings, injection.variables);
+  injection.variables[wire::kSettingsVariable] = fmt::format(
+      "{} {} {} {} {} {} {} {}", settings.features, settings.clock, settings.from, settings.until,
+      settings.measure, settings.launch_skip, settings.launch_count, settings.sample_period);
   if (driver && settings.has(wire::kOpenAcc)) injection.variables["ACC_PROFLIB"] = library;
   if (driver && settings.has(wire::kOpenMp)) injection.variables["OMP_TOOL_LIBRARIES"] = library;
   injection.has_driver = driver.has_value();

@@ -51,6 +51,10 @@ void FollowedProcess::flush() {
   source_.transcriber.add_loss(loss::kDroppedNvtxRecord, ring_->take(Count::kDroppedNvtx));
   source_.transcriber.add_loss(loss::kUnreadableRecord, ring_->take(Count::kUnknownRecords));
   source_.transcriber.add_loss(loss::kUnpairedRangeEnd, ring_->take(Count::kUnmatchedPops));
+  source_.transcriber.add_loss(loss::kDroppedCounterRange,
+                               ring_->take(Count::kDroppedCounterRanges));
+  source_.transcriber.add_loss(loss::kCounterOverflow, ring_->take(Count::kCounterOverflows));
+  if (ring_->take(Count::kMeasurements) != 0) source_.transcriber.note_measurements();
 }
 
 void FollowedProcess::finish() {

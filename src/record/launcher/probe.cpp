@@ -13,6 +13,8 @@
 
 #include "base/error.h"
 #include "counters/apart.h"
+#include "record/inject/counters/abi.h"
+#include "record/inject/cupti/library.h"
 
 namespace kernlane::record {
 namespace {
@@ -67,6 +69,21 @@ std::string describe_cupti(const std::string& name) {
       dladdr(dlsym(cupti, "cuptiGetVersion"), &place) == 0)
     return "0 it is not CUPTI";
   return fmt::format("{} {}", version, place.dli_fname);
+}
+
+// PM sampling is the one interface that needs no context. It crashes unless the driver runs.
+int take_counters_briefly(const std::string& path) {
+  namespace abi = counters::abi;
+  if (call(dlopen(kDriverLibrary, RTLD_NOW), "cuInit", 0U) != 0) return -1;
+  void* cupti = dlopen(path.c_str(), RTLD_NOW);
+  abi::ProfilerInitialize starting;
+  if (const int result = call(cupti, "cuptiProfilerInitialize", &starting); result != 0)
+    return result;
+  abi::Enable<size_t> enabling{.owner = 0};
+  if (const int result = call(cupti, "cuptiPmSamplingEnable", &enabling); result != 0)
+    return result;
+  abi::Handle disabling{.handle = enabling.session};
+  return call(cupti, "cuptiPmSamplingDisable", &disabling);
 }
 
 // On the driver's scale: 12040 for 12.4. Up to 12.9, API versions 18 to 28 follow no formula.
@@ -167,6 +184,20 @@ std::vector<Cupti> search_cupti(const std::optional<Driver>& driver) {
   const auto usable = std::ranges::find(found, "", &Cupti::problem);
   if (usable != found.end()) std::rotate(usable, usable + 1, found.end());
   return found;
+}
+
+CounterAccess try_counters(const Cupti& cupti) {
+  const auto answer = ask_apart([&] { return std::to_string(take_counters_briefly(cupti.path)); });
+  switch (std::stoi(answer.value_or("-1"))) {
+    case inject::cupti::kSuccess:
+      return CounterAccess::kGranted;
+    case inject::cupti::kNoPermission:
+      return CounterAccess::kDenied;
+    case inject::cupti::kHardwareBusy:
+      return CounterAccess::kBusy;
+    default:
+      return CounterAccess::kUnknown;
+  }
 }
 
 std::string cupti_release(uint32_t version) {

@@ -36,6 +36,10 @@ std::optional<Cupti> try_cupti(const std::string& name, const std::optional<Driv
 // The copies in the usual places, up to the first that suits the driver best, which is then last.
 std::vector<Cupti> search_cupti(const std::optional<Driver>& driver);
 
+// What CUPTI says when it is asked for the first GPU's counters. It starts the driver.
+enum class CounterAccess : uint8_t { kUnknown, kGranted, kDenied, kBusy };
+CounterAccess try_counters(const Cupti& cupti);
+
 // "12.4" for the API version 22.
 std::string cupti_release(uint32_t version);
 

@@ -52,7 +52,7 @@ class Session {
         writer_(file_),
         sink_(writer_),
         collector_(sink_, std::filesystem::path(file_.path()).filename(), program_.pid(),
-                   request.command, raw_.get(), say) {}
+                   request.command, raw_.get(), say, injection_.counters) {}
 
   Outcome run() {
     start();
@@ -153,6 +153,8 @@ class Session {
       if ((request_.features & wire::kOnProfilerStart) != 0)
         collector_.note("Nothing was captured: no call of cudaProfilerStart was seen.");
     }
+    if (injection_.has_driver && collector_.lacks_measurements())
+      collector_.note(injection_.counters.explain_idleness());
     if (grace_ && has_orphans() && collector_.process_count() == 0 && !has_told_of_waiting_) {
       collector_.note(
           "The program left processes running that had not used CUDA, NVTX or Arm NN yet. To "

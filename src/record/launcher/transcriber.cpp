@@ -26,6 +26,17 @@ std::string quote_argument(std::string_view argument) {
   return text + "'";
 }
 
+template <class Content, class Add>
+bool read_and(std::string_view content, const Add& add) {
+  return content.size() >= sizeof(Content) &&
+         add(load_little<Content>(content.data()), content.substr(sizeof(Content)));
+}
+
+template <class Content, class Rows>
+bool read_into(Rows& rows, std::string_view content) {
+  return read_and<Content>(content, [&](const auto&... parts) { return rows.add(parts...); });
+}
+
 }  // namespace
 
 Transcriber::Transcriber(Recording& recording, SourceId source, int pid)
@@ -33,7 +44,9 @@ Transcriber::Transcriber(Recording& recording, SourceId source, int pid)
       pid_(static_cast<uint32_t>(pid)),
       writer_(source, recording.sink),
       cupti_(writer_),
-      stacks_(writer_, recording.wanted_symbols) {
+      stacks_(writer_, recording.wanted_symbols),
+      metrics_(writer_, recording.counters, recording.note),
+      instructions_(writer_, recording.counters.measure()) {
   writer_.add(meta::Source{recording.name, kFormat, "", recording.host});
 }
 
@@ -43,8 +56,7 @@ void Transcriber::take(wire::RecordType type, std::string_view content) {
 
 template <class Content>
 bool Transcriber::read_and_add(std::string_view content) {
-  return content.size() >= sizeof(Content) &&
-         add(load_little<Content>(content.data()), content.substr(sizeof(Content)));
+  return read_and<Content>(content, [this](const auto&... parts) { return this->add(parts...); });
 }
 
 bool Transcriber::dispatch(wire::RecordType type, std::string_view content) {
@@ -74,6 +86,23 @@ bool Transcriber::dispatch(wire::RecordType type, std::string_view content) {
       return read_and_add<wire::LoadedObject>(content);
     case kStack:
       return read_and_add<wire::Stack>(content);
+    case kCounterSetup:
+      return read_into<wire::CounterSetup>(metrics_, content);
+    case kCounterValues:
+      return read_into<wire::CounterValues>(metrics_, content);
+    case kImagePart:
+      return read_and<wire::Part>(content, std::bind_front(&MetricRows::add_image_part, &metrics_));
+    case kCubinPart:
+      return read_and<wire::Part>(
+          content, std::bind_front(&InstructionRows::add_cubin_part, &instructions_));
+    case kInstructionKey:
+      return read_into<wire::InstructionKey>(instructions_, content);
+    case kGpuFunction:
+      return read_into<wire::GpuFunction>(instructions_, content);
+    case kInstruction:
+      return read_into<wire::Instruction>(instructions_, content);
+    case kSampleTotals:
+      return read_into<wire::SampleTotals>(instructions_, content);
     default:
       return false;
   }
@@ -137,8 +166,11 @@ void Transcriber::name_process(std::string_view arguments) {
 }
 
 bool Transcriber::add(const wire::Notice& notice, std::string_view text) {
-  if (notice.loses_gpu_records != 0 && !std::exchange(has_lost_gpu_records_, true))
+  if (notice.loss == wire::Notice::kGpuRecords && !std::exchange(has_lost_gpu_records_, true))
     add_loss(loss::kGpuNotRecorded);
+  if (notice.loss == wire::Notice::kCounters && !std::exchange(has_lost_counters_, true))
+    add_loss(loss::kCountersNotRecorded);
+  if (notice.loss != wire::Notice::kNothing) note_measurements();
   recording_.note(std::string(text));
   return true;
 }

@@ -5,6 +5,8 @@
 
 #include "model/losses.h"
 #include "model/source_writer.h"
+#include "record/counters/instruction_rows.h"
+#include "record/counters/metric_rows.h"
 #include "record/launcher/cupti_rows.h"
 #include "record/launcher/stack_rows.h"
 #include "record/wire/ring.h"
@@ -19,6 +21,9 @@ struct Recording {
   // Stores a sentence in the trace and shows it to the user, once.
   std::function<void(const std::string&)> note;
   WantedSymbols wanted_symbols;
+  CounterPlan counters;
+  // Whether a process has begun a measurement, or has said why it cannot.
+  bool has_tried_counters = false;
 };
 
 // Turns the ring records of one process into the rows of one source.
@@ -31,6 +36,7 @@ class Transcriber {
   void take(wire::RecordType type, std::string_view content);
   // `arguments` each end with a zero byte.
   void name_process(std::string_view arguments);
+  void note_measurements() { recording_.has_tried_counters = true; }
   void add_loss(const LossKind& kind, uint64_t count = 1);
   void flush();
   // Writes the end mark.
@@ -60,8 +66,11 @@ class Transcriber {
   SourceWriter writer_;
   CuptiRows cupti_;
   StackRows stacks_;
+  MetricRows metrics_;
+  InstructionRows instructions_;
   uint64_t malformed_ = 0;
   bool has_lost_gpu_records_ = false;
+  bool has_lost_counters_ = false;
 };
 
 }  // namespace kernlane::record

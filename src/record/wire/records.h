@@ -48,7 +48,7 @@ struct Name {
 
 // Then a sentence for the user.
 struct Notice {
-  uint8_t loses_gpu_records;
+  enum Loss : uint8_t { kNothing, kGpuRecords, kCounters } loss;
 };
 
 struct CuptiVersion {

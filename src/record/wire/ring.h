@@ -10,7 +10,7 @@
 namespace kernlane::wire {
 
 // Changes with any layout in this folder. The launcher refuses a library of another build.
-inline constexpr uint64_t kProtocol = 0x6b6c'7769'7265'0002;
+inline constexpr uint64_t kProtocol = 0x6b6c'7769'7265'0003;
 inline constexpr size_t kHeaderBytes = 4096;
 inline constexpr size_t kRingBytes = size_t{16} << 20;
 
@@ -23,6 +23,9 @@ enum class Count : uint8_t {
   kUnmatchedPops,
   kWaitedNanos,
   kCaptureOpenings,
+  kMeasurements,
+  kDroppedCounterRanges,
+  kCounterOverflows,
   kCount
 };
 
@@ -55,6 +58,14 @@ enum class RecordType : uint8_t {
   kGraphNode,
   kLoadedObject,
   kStack,
+  kCounterSetup,
+  kCounterValues,
+  kImagePart,
+  kCubinPart,
+  kInstructionKey,
+  kGpuFunction,
+  kInstruction,
+  kSampleTotals,
 };
 
 // A record is this word and its content, padded to 8 bytes. Free space is all zeros. A writer

@@ -13,6 +13,20 @@ inline constexpr const char* kSettingsVariable = "KERNLANE_RECORD_SETTINGS";
 inline constexpr const char* kRangeVariable = "KERNLANE_RECORD_RANGE";
 // The CUPTI to load if the program brings none.
 inline constexpr const char* kCuptiVariable = "KERNLANE_RECORD_CUPTI";
+// CUPTI's names of the metrics to collect, separated by commas.
+inline constexpr const char* kMetricsVariable = "KERNLANE_RECORD_METRICS";
+inline constexpr const char* kKernelsVariable = "KERNLANE_RECORD_KERNELS";
+inline constexpr const char* kMeasuredRangeVariable = "KERNLANE_RECORD_MEASURED_RANGE";
+
+// The GPU's counters serve one of these at a time.
+enum class Measure : uint8_t {
+  kNothing,
+  kKernels,
+  kRanges,
+  kPcSamples,
+  kInstructions,
+  kCounterSamples,
+};
 
 enum Feature : uint32_t {
   kKernels = 1U << 0,
@@ -43,8 +57,14 @@ struct Settings {
   int64_t clock = 0;  // The clockid_t that CUPTI uses here.
   int64_t from = 0;   // On that clock.
   int64_t until = INT64_MAX;
+  int64_t measure = 0;  // A Measure.
+  int64_t launch_skip = 0;
+  int64_t launch_count = INT64_MAX;
+  // For counters, in nanoseconds. For PCs it is an exponent of two, and 0 leaves it to CUPTI.
+  int64_t sample_period = 0;
 
   bool has(Feature feature) const { return (features & feature) != 0; }
+  bool measures(Measure what) const { return measure == static_cast<int64_t>(what); }
 };
 
 }  // namespace kernlane::wire

@@ -6,6 +6,7 @@
 
 #include "record/inject/capture.h"
 #include "record/inject/channel.h"
+#include "record/inject/counters/measuring.h"
 #include "record/inject/cupti/flusher.h"
 #include "record/inject/cupti/kinds.h"
 #include "record/inject/cupti/library.h"
@@ -22,6 +23,7 @@ constexpr uint32_t kCallIdLimit = 2048;
 
 void* subscriber = nullptr;
 uint8_t watches[kRuntimeApi + 1][kCallIdLimit];
+counters::Call measured_calls[kCallIdLimit];  // The driver's, which the runtime's go through.
 std::atomic<uint32_t> latest_sync{0};
 
 void enable(CallbackDomain domain, uint32_t id) {
@@ -37,20 +39,26 @@ uint8_t watch_for(const char* name) {
   return watch;
 }
 
+bool is_measured(uint32_t domain, uint32_t id) {
+  return domain == kDriverApi && id < kCallIdLimit && measured_calls[id] != counters::Call::kOther;
+}
+
 // By name, so that calls newer than this release are watched too. Unknown ids have no name.
 void watch_calls(CallbackDomain domain) {
   for (uint32_t id = 1; id < kCallIdLimit; ++id) {
     const char* name = nullptr;
     if (library().get_callback_name(domain, id, &name) != kSuccess || name == nullptr) continue;
     watches[domain][id] = watch_for(name);
-    if (watches[domain][id] != 0) enable(domain, id);
+    if (domain == kDriverApi) measured_calls[id] = counters::kind_of_call(name);
+    if (watches[domain][id] != 0 || is_measured(domain, id)) enable(domain, id);
   }
 }
 
 void on_watched_call(uint8_t watch, const ApiCallData& call) {
   if (call.is_exit == 0) {
     if ((watch & kForStack) != 0 && records_calls()) send_stack(call.correlation);
-    if (call.correlation_data != nullptr) *call.correlation_data = records_calls() ? 1 : 0;
+    if ((watch & kAsWitness) != 0 && call.correlation_data != nullptr)
+      *call.correlation_data = records_calls() ? 1 : 0;
   } else if ((watch & kAsWitness) != 0 && call.correlation_data != nullptr &&
              *call.correlation_data == 1 && records_calls()) {
     latest_sync = call.correlation;
@@ -60,7 +68,7 @@ void on_watched_call(uint8_t watch, const ApiCallData& call) {
 void on_call(uint32_t domain, uint32_t id, const ApiCallData& call) {
   if (id < kCallIdLimit && watches[domain][id] != 0)
     return on_watched_call(watches[domain][id], call);
-  if (call.is_exit != 0) return;
+  if (call.is_exit != 0 || is_measured(domain, id)) return;
   const bool is_driver = domain == kDriverApi;
   if (is_driver && id == kProfilerStart) return set_profiler_started(true);
   if (is_driver && id == kProfilerStop) set_profiler_started(false);
@@ -80,6 +88,8 @@ void send_graph_node(const GraphData& graph, bool is_clone) {
 
 // CUPTI makes no records of modules.
 void send_module(void* context, const ModuleData& module) {
+  if (module.cubin != nullptr) counters::on_module_loaded({module.cubin, module.cubin_bytes});
+  if (!settings().has(wire::kModules)) return;
   wire::Module record{0, module.id, static_cast<uint32_t>(module.cubin_bytes)};
   if (context != nullptr) find_context_id(context, record.context);
   if (!send(wire::RecordType::kModule, record)) count(wire::Count::kDroppedCupti);
@@ -88,7 +98,11 @@ void send_module(void* context, const ModuleData& module) {
 // No flush may be made from here.
 void on_resource(uint32_t id, const ResourceData& resource) {
   if (id == kDriverInitialized || id == kContextCreated) on_driver_initialized();
-  if (id == kContextCreated) renew_exit_handler();
+  if (id == kContextCreated) {
+    counters::on_context_created(resource.context);
+    renew_exit_handler();
+  }
+  if (id == kContextEnding) counters::on_context_ending(resource.context);
   if (id == kModuleLoaded)
     send_module(resource.context, *static_cast<const ModuleData*>(resource.descriptor));
   if (id == kGraphNodeCreated || id == kGraphNodeCloned) {
@@ -104,8 +118,11 @@ void on_fatal_error(const StateData& state) {
 }
 
 void on_callback(void* /*user*/, uint32_t domain, uint32_t id, const void* data) {
-  if (!is_tracing()) return;
   const KeepErrno keep;
+  // Even once tracing has ended, since a launch must give back what it took at its entry.
+  if (is_measured(domain, id))
+    counters::on_call(measured_calls[id], *static_cast<const ApiCallData*>(data));
+  if (!is_tracing()) return;
   if (domain == kDriverApi || domain == kRuntimeApi)
     on_call(domain, id, *static_cast<const ApiCallData*>(data));
   if (domain == kResource) on_resource(id, *static_cast<const ResourceData*>(data));
@@ -134,7 +151,7 @@ bool subscribe() {
   return result == kSuccess;
 }
 
-void enable_callbacks() {
+void enable_callbacks(bool is_measuring) {
   if (settings().has(wire::kBacktraces)) prepare_stacks();
   watch_calls(kDriverApi);
   watch_calls(kRuntimeApi);
@@ -144,7 +161,8 @@ void enable_callbacks() {
        {kProfilerStart, kProfilerStop, kPrimaryContextReset, kPrimaryContextReset2})
     enable(kDriverApi, id);
   for (const uint32_t id : {kDriverInitialized, kContextCreated}) enable(kResource, id);
-  if (settings().has(wire::kModules)) enable(kResource, kModuleLoaded);
+  if (is_measuring) enable(kResource, kContextEnding);
+  if (settings().has(wire::kModules) || counters::needs_cubins()) enable(kResource, kModuleLoaded);
   if (settings().has(wire::kNvtx) && !settings().has(wire::kWholeGraphs)) {
     for (const uint32_t id : {kGraphNodeCreated, kGraphNodeCloned}) enable(kResource, id);
   }

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "record/inject/channel.h"
+#include "record/inject/counters/measuring.h"
 #include "record/inject/cupti/buffers.h"
 #include "record/inject/cupti/callbacks.h"
 #include "record/inject/cupti/kinds.h"
@@ -78,6 +79,7 @@ void* run(void* /*unused*/) {
   Silence silence;
   for (rest(); !is_stopped; rest()) {
     update_kinds();
+    if (requested == served) counters::on_tick();
     const uint64_t request = requested;
     const uint32_t flags = requested_flags;
     if (!silence.allows_flush() && request == served) continue;

@@ -60,7 +60,10 @@ bool reported(Result result, CuptiKind kind) {
 }
 
 void turn(Switch& kind, bool on) {
-  if (on) {
+  if (on && kind.kind == CuptiKind::kConcurrentKernel &&
+      settings().measures(wire::Measure::kPcSamples) && library().version < kSamplesWhileTracing) {
+    notice("Kernels are sampled but not timed: CUPTI does both at once only from 12.9 on.");
+  } else if (on) {
     kind.is_on = reported(library().enable(kind.kind), kind.kind);
   } else if (kind.kind == CuptiKind::kConcurrentKernel && library().version == kCupti13) {
     notice(

@@ -83,6 +83,7 @@ bool load_library() {
     notice_of_loss("GPU work is not recorded: %s.", dlerror());
     return false;
   }
+  the_library.handle = handle;
 #define KERNLANE_CUPTI_BIND(member, symbol, required, parameters) \
   bind(handle, #symbol, required, the_library.member)&&
   if (!(KERNLANE_CUPTI_FUNCTIONS(KERNLANE_CUPTI_BIND)

@@ -12,14 +12,20 @@ namespace kernlane::inject::cupti {
 
 using Result = uint32_t;
 inline constexpr Result kSuccess = 0;
+inline constexpr Result kInvalidParameter = 1;
+inline constexpr Result kOutOfMemory = 8;
+inline constexpr Result kNotImplemented = 11;
 inline constexpr Result kEndOfBuffer = 12;
 inline constexpr Result kNotInitialized = 15;
 inline constexpr Result kInvalidKind = 21;
+inline constexpr Result kHardwareBusy = 26;
+inline constexpr Result kNoPermission = 35;
 inline constexpr Result kOtherSubscriber = 39;
 
 // API versions.
-inline constexpr uint32_t kFirstSupported = 18;     // 12.1
-inline constexpr uint32_t kHasStateCallbacks = 22;  // 12.4, which has per-thread buffers too
+inline constexpr uint32_t kFirstSupported = 18;       // 12.1
+inline constexpr uint32_t kHasStateCallbacks = 22;    // 12.4, which has per-thread buffers too
+inline constexpr uint32_t kSamplesWhileTracing = 27;  // Surely past 12.8 Update 1
 inline constexpr uint32_t kCupti13 = 130000;
 inline constexpr uint32_t kHasNvLinkPortLists = 130200;
 inline constexpr uint32_t kCupti14 = 140000;
@@ -29,6 +35,7 @@ enum CallbackDomain : uint32_t { kDriverApi = 1, kRuntimeApi = 2, kResource = 3,
 enum CallbackId : uint32_t {
   kFatalError = 1,
   kContextCreated = 1,
+  kContextEnding = 2,
   kDriverInitialized = 5,
   kModuleLoaded = 6,
   kGraphNodeCreated = 13,
@@ -63,6 +70,7 @@ struct ResourceData {
 struct ModuleData {
   uint32_t id;
   size_t cubin_bytes;
+  const char* cubin;
 };
 struct GraphData {
   void* graph;
@@ -113,6 +121,7 @@ using CompleteBuffer = void (*)(void* context, uint32_t stream, uint8_t* buffer,
   F(get_next_record, cuptiActivityGetNextRecord, true, (uint8_t*, size_t, uint8_t**)) \
   F(get_dropped_records, cuptiActivityGetNumDroppedRecords, true, (void*, uint32_t, size_t*)) \
   F(get_context_id, cuptiGetContextId, true, (void*, uint32_t*)) \
+  F(get_device_id, cuptiGetDeviceId, true, (void*, uint32_t*)) \
   F(get_stream_id, cuptiGetStreamIdEx, true, (void*, void*, uint8_t, uint32_t*)) \
   F(get_graph_node_id, cuptiGetGraphNodeId, true, (void*, uint64_t*)) \
   F(start_openacc, cuptiOpenACCInitialize, false, (void*, void*, void*)) \
@@ -123,6 +132,7 @@ using CompleteBuffer = void (*)(void* context, uint32_t stream, uint8_t* buffer,
 struct Library {
   KERNLANE_CUPTI_FUNCTIONS(KERNLANE_CUPTI_MEMBER)
   uint32_t version;
+  void* handle;
 };
 
 // Valid once load_library() has succeeded.

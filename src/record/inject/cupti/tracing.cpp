@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "record/inject/channel.h"
+#include "record/inject/counters/measuring.h"
 #include "record/inject/cupti/buffers.h"
 #include "record/inject/cupti/callbacks.h"
 #include "record/inject/cupti/flusher.h"
@@ -21,8 +22,9 @@ void set_gpu_state(wire::GpuState state) {
 }
 
 void finish_tracing() {
-  if (!tracing.exchange(false)) return;
   const KeepErrno keep;
+  counters::finish_measuring();
+  if (!tracing.exchange(false)) return;
   // Read first: another thread may still synchronise after the flush.
   const uint32_t expected = latest_recorded_sync();
   if (!flush_and_wait(kForcedFlush)) return;
@@ -63,7 +65,7 @@ void start_once() {
   set_gpu_state(wire::GpuState::kTracing);
   tracing = true;
   std::atexit(finish_tracing);
-  enable_callbacks();
+  enable_callbacks(counters::start_measuring());
   enable_resources();
   update_kinds();
 }
@@ -82,10 +84,14 @@ bool is_tracing() { return tracing; }
 
 void abandon_tracing() {
   tracing = false;
+  counters::abandon_measuring();
   stop_flusher();
 }
 
-void forget_tracing() { tracing = false; }
+void forget_tracing() {
+  tracing = false;
+  counters::abandon_measuring();
+}
 
 void follow_capture() {
   const KeepErrno keep;

@@ -7,6 +7,7 @@
 
 #include "record/inject/capture.h"
 #include "record/inject/channel.h"
+#include "record/inject/counters/measuring.h"
 #include "record/inject/forever.h"
 #include "record/inject/nvtx/names.h"
 #include "record/inject/process.h"
@@ -17,12 +18,15 @@ namespace {
 using wire::RecordType;
 using wire::ValueKind;
 
+// What a range does besides being recorded, as bits.
+enum Role : uint8_t { kOpensCapture = 1, kIsMeasured = 2 };
+
 // What the end of a range must know. It is the range's id for nvtxRangeEnd, which may be called on
 // any thread, so it fits in 64 bits and is never 0.
 struct Ticket {
   uint32_t marker;  // 0 if the start was not recorded.
   uint16_t generation;
-  bool opened_capture;
+  uint8_t roles;
   bool is_valid;
 };
 
@@ -145,8 +149,7 @@ void send_attributes(const Domain* domain, const EventAttributes& attributes, ui
   }
 }
 
-bool names_capture_range(std::string_view domain, std::string_view name) {
-  const std::string_view wanted = capture_range();
+bool is_named(std::string_view wanted, std::string_view domain, std::string_view name) {
   if (wanted.empty()) return false;
   return wanted == name ||
          (wanted.size() == domain.size() + 1 + name.size() && wanted.starts_with(domain) &&
@@ -158,11 +161,16 @@ Ticket begin(ThreadState& state, const Event& event, wire::MarkerFlags flags) {
   const std::string_view name =
       text.view().empty() ? message_in(event.domain, event.payloads) : text.view();
   const std::string_view domain = event.domain != nullptr ? event.domain->name : std::string_view();
-  Ticket ticket{0, state.generation,
-                flags == wire::kRangeStart && names_capture_range(domain, name), true};
-  if (ticket.opened_capture) enter_capture_range();
-
+  Ticket ticket{0, state.generation, 0, true};
+  if (flags == wire::kRangeStart && is_named(capture_range(), domain, name)) {
+    ticket.roles |= kOpensCapture;
+    enter_capture_range();
+  }
   const int64_t time = now();
+  if (flags == wire::kRangeStart && is_named(measured_range(), domain, name)) {
+    ticket.roles |= kIsMeasured;
+    counters::enter_measured_range(time);
+  }
   if (!settings().has(wire::kNvtx) || !is_capturing(time)) return ticket;
   const wire::Marker marker{time, new_marker(state), state.id, static_cast<uint16_t>(domain.size()),
                             flags};
@@ -175,12 +183,14 @@ Ticket begin(ThreadState& state, const Event& event, wire::MarkerFlags flags) {
 
 // A range whose start was recorded gets its end, even if the capture has stopped since.
 void finish(const ThreadState& state, const Domain* domain, Ticket ticket, Payloads payloads) {
+  const int64_t time = ticket.marker != 0 || ticket.roles != 0 ? now() : 0;
   if (ticket.marker != 0 && ticket.generation == state.generation) {
-    counted(send(RecordType::kMarker,
-                 wire::Marker{now(), ticket.marker, state.id, 0, wire::kRangeEnd}));
+    counted(
+        send(RecordType::kMarker, wire::Marker{time, ticket.marker, state.id, 0, wire::kRangeEnd}));
     if (!payloads.empty()) send_payloads(domain, payloads, ticket.marker);
   }
-  if (ticket.opened_capture) leave_capture_range();
+  if ((ticket.roles & kIsMeasured) != 0) counters::leave_measured_range(time);
+  if ((ticket.roles & kOpensCapture) != 0) leave_capture_range();
 }
 
 // Each domain has a stack of its own, but they share one array.
@@ -252,8 +262,8 @@ uint64_t start_range(const Event& event) {
 
 void end_range(const Domain* domain, uint64_t range, Payloads payloads) {
   const ThreadState* state = thread_state();
-  // The upper bytes of a ticket are its two flags, which an id from elsewhere will not resemble.
-  const bool is_ticket = (range >> 48 | 1U) == 0x0101;
+  // The upper bytes of a ticket are its flags, which an id from elsewhere will not resemble.
+  const bool is_ticket = (range >> 48 | 3U) == 0x0103;
   if (state != nullptr && is_ticket) finish(*state, domain, std::bit_cast<Ticket>(range), payloads);
 }
 

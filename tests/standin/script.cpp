@@ -1,0 +1,132 @@
+#include "script.h"
+
+#include <cupti_driver_cbid.h>
+#include <cupti_runtime_cbid.h>
+#include <nvtx3/nvToolsExt.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+#include <fstream>
+#include <map>
+#include <sstream>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "driver.h"
+
+namespace standin {
+namespace {
+
+uint32_t number_in(const char* text) { return static_cast<uint32_t>(std::atoi(text)); }
+
+class Player {
+ public:
+  explicit Player(Device& device) : device_(device) { cuCtxSetCurrent(context_); }
+
+  void play(const char* word, const char* value) {
+    const std::map<std::string, std::function<void()>> commands = {
+        {"push", [&] { nvtxRangePushA(value); }},
+        {"pop", [&] { nvtxRangePop(); }},
+        {"start-range", [&] { range_ = nvtxRangeStartA(value); }},
+        {"end-range-elsewhere", [&] { std::jthread([&] { nvtxRangeEnd(range_); }).join(); }},
+        {"graph", [&] { launch(CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch, "node", number_in(value)); }},
+        {"capture", [&] { capture(CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCapture_v2, true); }},
+        {"end-capture", [&] { capture(CUPTI_DRIVER_TRACE_CBID_cuStreamEndCapture, false); }},
+        {"profiler-start", [&] { call(CUPTI_DRIVER_TRACE_CBID_cuProfilerStart); }},
+        {"profiler-stop", [&] { call(CUPTI_DRIVER_TRACE_CBID_cuProfilerStop); }},
+        {"context", [&] { make_context(number_in(value)); }},
+        {"destroy", [&] { tell(CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING); }},
+        {"load", [&] { load(value); }},
+        {"threads", [&] { launch_on_threads(number_in(value)); }},
+        {"sleep", [&] { usleep(number_in(value) * 1000); }},
+        {"fork", [] { fork() == 0 ? std::exit(0) : require_clean_child(); }},
+        {"fatal", [&] { device_.fail_fatally(); }},
+        {"kill", [] { raise(SIGKILL); }},
+    };
+    const auto command = commands.find(word);
+    command != commands.end()
+        ? command->second()
+        : launch(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, word, number_in(value));
+  }
+
+ private:
+  static void require_clean_child() {
+    if (int status = 1; wait(&status) < 0 || status != 0) std::abort();
+  }
+
+  void call(uint32_t id) {
+    device_.call(CUPTI_CB_DOMAIN_DRIVER_API, id, [](uint32_t) {});
+  }
+  void tell(CUpti_CallbackIdResource what, void* descriptor = nullptr) {
+    device_.resource(what, descriptor, context_);
+  }
+
+  void launch(uint32_t id, const char* name, uint32_t work) {
+    const auto run = [&](uint32_t correlation) {
+      if (standin_driver()->is_capturing_graph) return;
+      std::this_thread::yield();  // Lets another thread's launch in between, if it can come.
+      standin_driver()->has_unfinished_work.at(number_of(context_)) = true;
+      device_.run(context_, name, work, cubin_);
+      const uint64_t start = now();
+      device_.emit(CUpti_ActivityKernel10{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                          .start = start,
+                                          .end = start + 1000,
+                                          .deviceId = device_of(context_),
+                                          .correlationId = correlation,
+                                          .name = name});
+    };
+    device_.call(CUPTI_CB_DOMAIN_DRIVER_API, id, run, context_,
+                 id == CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch ? nullptr : name);
+  }
+
+  void launch_on_threads(uint32_t count) {
+    std::vector<std::jthread> threads;
+    for (const char* name : {"1", "2", "3", "4"}) {
+      threads.emplace_back([=, this] {
+        cuCtxSetCurrent(context_);
+        for (uint32_t turn = 0; turn < count; ++turn)
+          launch(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, name, number_in(name));
+      });
+    }
+  }
+
+  void capture(uint32_t id, bool is_capturing) {
+    device_.call(CUPTI_CB_DOMAIN_DRIVER_API, id,
+                 [&](uint32_t) { standin_driver()->is_capturing_graph = is_capturing; });
+  }
+
+  void make_context(uint32_t number) {
+    context_ = context_at(number);
+    cuCtxSetCurrent(context_);
+    tell(CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
+  }
+
+  void load(const char* path) {
+    std::ostringstream bytes;
+    bytes << std::ifstream(path).rdbuf();
+    cubin_ = bytes.str();
+    CUpti_ModuleResourceData module{1, cubin_.size(), cubin_.data()};
+    tell(CUPTI_CBID_RESOURCE_MODULE_LOADED, &module);
+  }
+
+  Device& device_;
+  CUcontext context_ = context_at(1);
+  std::string cubin_;
+  nvtxRangeId_t range_ = 0;
+};
+
+}  // namespace
+
+void play_script(Device& device, std::span<char*> words) {
+  Player player(device);
+  for (char* word : words) {
+    char* value = word;
+    strsep(&value, "=");
+    player.play(word, value != nullptr ? value : "1");
+  }
+}
+
+}  // namespace standin
