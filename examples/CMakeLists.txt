@@ -30,6 +30,8 @@ endif()
 
 # Called directly, since CMake's own CUDA support would slow every configuration down.
 add_custom_target(cuda-examples)
+# One architecture compiles fastest, and the driver translates its PTX for any later GPU.
+set(KERNLANE_CUDA_ARCH sm_75 CACHE STRING "nvcc's -arch for the CUDA examples")
 if(KERNLANE_NVCC AND TARGET cuda_headers AND NOT KERNLANE_SANITIZE)
   file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.cu)
   file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/examples/cuda")
@@ -37,8 +39,10 @@ if(KERNLANE_NVCC AND TARGET cuda_headers AND NOT KERNLANE_SANITIZE)
     get_filename_component(name "${source}" NAME_WE)
     set(program "${PROJECT_BINARY_DIR}/examples/cuda/${name}")
     add_custom_command(
-      OUTPUT "${program}" DEPENDS "${source}" cuda/example.cuh COMMENT "Building CUDA example ${name}"
-      COMMAND "${KERNLANE_NVCC}" -std=c++17 -O2 -g -arch=all-major "${source}" -o "${program}" -ldl)
+      OUTPUT "${program}" DEPENDS "${source}" cuda/example.cuh ../include/kernlane/replay.h
+      COMMENT "Building CUDA example ${name}"
+      COMMAND "${KERNLANE_NVCC}" -std=c++17 -O2 -g -lineinfo -arch=${KERNLANE_CUDA_ARCH}
+              "-I${PROJECT_SOURCE_DIR}/include" "${source}" -o "${program}" -ldl)
     add_custom_target(cuda-example-${name} DEPENDS "${program}")
     add_dependencies(cuda-examples cuda-example-${name})
   endforeach()

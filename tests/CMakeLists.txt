@@ -19,6 +19,7 @@ gtest_discover_tests(library-tests DISCOVERY_MODE PRE_TEST WORKING_DIRECTORY "${
 
 if(KERNLANE_CUDA_INCLUDE_DIR AND EXISTS "${KERNLANE_CUDA_INCLUDE_DIR}/nvtx3/nvToolsExtPayload.h" AND KERNLANE_CUPTI_13)
   add_subdirectory(standin)
+  add_subdirectory(replay)
   add_executable(nvtx-program programs/nvtx_program.cpp)
   target_link_libraries(nvtx-program PRIVATE cuda_headers)
   add_dependencies(nvtx-program cuda-examples)

@@ -1,7 +1,8 @@
 #pragma once
 
 // What the examples share. Each counts what it asks of the GPU and prints that as JSON, so that a
-// recording can be checked against the program's own word.
+// recording can be checked against the program's own word. One that has a flaw does the same work
+// without it if its last argument is "mended".
 
 #include <cuda_runtime.h>
 #include <nvtx3/nvToolsExt.h>
@@ -9,6 +10,7 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <string_view>
 
 inline void check(cudaError_t status) {
   if (status == cudaSuccess) return;
@@ -30,9 +32,23 @@ __global__ void spin(unsigned long long nanoseconds) {
 class Example {
  public:
   // Starts CUDA and loads the kernel, so that neither is in the measured time.
-  Example() {
+  Example(int argc, char** argv)
+      : is_mended_(argc > 1 && std::string_view(argv[argc - 1]) == "mended") {
+    load(spin);
+  }
+
+  template <class Kernel>
+  static void load(Kernel* kernel) {
     cudaFuncAttributes attributes;
-    check(cudaFuncGetAttributes(&attributes, spin));
+    check(cudaFuncGetAttributes(&attributes, kernel));
+  }
+
+  bool is_mended() const { return is_mended_; }
+
+  // The range "measured" lasts from here to finish().
+  void start() {
+    check(cudaDeviceSynchronize());
+    nvtxRangePushA("measured");
     start_ = Clock::now();
   }
 
@@ -54,6 +70,7 @@ class Example {
   void finish() const {
     check(cudaGetLastError());
     check(cudaDeviceSynchronize());
+    nvtxRangePop();
     std::printf("{\"kernels\": %lld, \"copies\": %lld, \"kernel_ns\": %llu, \"seconds\": %.6f}\n",
                 kernels_, copies_, kernel_ns_,
                 std::chrono::duration<double>(Clock::now() - start_).count());
@@ -62,6 +79,7 @@ class Example {
 
  private:
   using Clock = std::chrono::steady_clock;
+  bool is_mended_;
   Clock::time_point start_;
   long long kernels_ = 0;
   long long copies_ = 0;

@@ -27,6 +27,7 @@ build_portable() {
     -DCMAKE_BUILD_TYPE=Release -DCMAKE_PREFIX_PATH="$toolchain" -DCMAKE_INSTALL_LIBDIR=lib \
     -DCMAKE_C_COMPILER="$compiler-gcc" -DCMAKE_CXX_COMPILER="$compiler-g++" \
     -DCMAKE_CXX_FLAGS="-isystem '$toolchain/include'" -DCMAKE_SHARED_LINKER_FLAGS=-static-libstdc++ \
+    -DKERNLANE_CUDA_ARCH=all-major \
     -DIBERTY_LIBRARY="$(gcc -print-file-name=libiberty.a)" 2>&1) || fail "$log"
   NVCC_APPEND_FLAGS="-ccbin $compiler-g++" build portable "$@"
 }

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/nvprof_log.h"
+#include "cli/nvprof_query.h"
 #include "cli/nvprof_run.h"
 #include "nvprof/reports.h"
 #include "record/launcher/program.h"
@@ -69,6 +70,7 @@ int run_nvprof(const Options& options) {
           .write(flags.help ? nvprof::help_text() : "nvprof: kernlane " KERNLANE_VERSION "\n");
       return 0;
     }
+    if (flags.queries_metrics || flags.queries_events) return print_available(flags);
     if (!flags.import_path.empty()) return print_import(flags);
     if (flags.command.empty()) return fail(kNoApplication, "no application specified.");
     return profile_program(flags);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <csignal>
 #include <filesystem>
 
@@ -25,15 +26,28 @@ using nvprof::Page;
 
 constexpr Nanos kSecond = 1'000'000'000;
 
+// The recorder reads a pattern in its own way, so it gets only a plain word. It may then measure
+// more than is printed, but never less.
+std::string kernel_word(const Flags& flags) {
+  const auto is_plain = [](unsigned char byte) { return std::isalnum(byte) != 0 || byte == '_'; };
+  return flags.kernels && std::ranges::all_of(flags.kernels->name, is_plain) ? flags.kernels->name
+                                                                             : "";
+}
+
 record::Request request_of(const Flags& flags, const std::string& path) {
   record::Request request;
   request.command = flags.command;
   for (const char character : path) request.output.append(character == '%' ? 2 : 1, character);
   request.features |= wire::kOpenAcc;
-  if (flags.unified_memory) request.features |= wire::kUnifiedMemory;
+  if (flags.unified_memory && !flags.measures()) request.features |= wire::kUnifiedMemory;
   if (flags.system) request.features |= wire::kEnvironment;
   if (!flags.from_start) request.features |= wire::kOnProfilerStart;
   if (!flags.runtime_calls && !flags.driver_calls) request.features &= ~uint32_t{wire::kApi};
+  if (flags.measures()) {
+    request.counters.metrics = flags.metrics;
+    request.counters.events = flags.events;
+    request.counters.kernels = kernel_word(flags);
+  }
   request.waits_for_children = flags.child_processes;
   if (flags.timeout_seconds) {
     request.duration = *flags.timeout_seconds * kSecond;
@@ -43,15 +57,32 @@ record::Request request_of(const Flags& flags, const std::string& path) {
   return request;
 }
 
-// The recorder takes both kinds of call or neither, so one kind is removed afterwards.
-void copy_without(const TableSchema& dropped, const std::string& from, const std::string& to) {
+// What the recorder takes and nvprof would not: it has both kinds of call or neither, and it goes
+// on tracing while it measures.
+std::vector<std::string_view> unwanted_tables(const Flags& flags) {
+  using namespace activity;
+  std::vector<std::string_view> tables;
+  const bool only_measures = flags.measures() && !flags.api_trace && !flags.api_summary;
+  if (only_measures || (!flags.runtime_calls && flags.driver_calls))
+    tables.push_back(Runtime::schema.name);
+  if (only_measures || (flags.runtime_calls && !flags.driver_calls))
+    tables.push_back(Driver::schema.name);
+  if (flags.measures()) {
+    tables.insert(tables.end(), {Memcpy::schema.name, Memcpy2::schema.name, Memset::schema.name});
+  }
+  return tables;
+}
+
+void copy_without(std::span<const std::string_view> dropped, const std::string& from,
+                  const std::string& to) {
   struct Sieve final : RecordSink {
-    Sieve(const TableSchema& table, Output& output) : name(table.name), writer(output) {}
+    Sieve(std::span<const std::string_view> tables, Output& output)
+        : names(tables), writer(output) {}
     Wanted wanted(std::string_view table) const override {
-      return table == name ? Wanted{} : Wanted::everything();
+      return std::ranges::count(names, table) != 0 ? Wanted{} : Wanted::everything();
     }
     void consume(const Batch& batch) override { writer.consume(batch); }
-    std::string_view name;
+    std::span<const std::string_view> names;
     klt::Writer writer;
   };
   FileOutput output(to, FileOutput::IfExists::kReplace);
@@ -133,10 +164,9 @@ class ProfiledRun {
     log_.turn_to(own_pid);
     print_notes();
     if (!outcome.is_readable) return false;
-    if (flags_.runtime_calls != flags_.driver_calls) {
+    if (const auto unwanted = unwanted_tables(flags_); !unwanted.empty()) {
       const std::string whole = std::exchange(path_, folder_.file("chosen.klt"));
-      copy_without(flags_.runtime_calls ? activity::Driver::schema : activity::Runtime::schema,
-                   whole, path_);
+      copy_without(unwanted, whole, path_);
     }
     Inputs inputs({&path_, 1}, warn);
     const nvprof::Profile profile = nvprof::load_profile(inputs.supply(), flags_);
@@ -186,7 +216,7 @@ class ProfiledRun {
       log_.print(pid, [&](Page& page) { page.warn(text); });
     };
     if (!flags_.devices.empty() || flags_.kernels)
-      tell("--devices and --kernels choose what is printed. The file holds everything.");
+      tell("--devices and --kernels choose what is printed. The file can hold more.");
     const std::unique_ptr<Output> output = export_ ? std::move(export_) : open_export(pid);
     const std::string path = export_path(pid);
     Inputs inputs({&path_, 1}, tell);

@@ -21,6 +21,9 @@ constexpr std::string_view kDriverCalls =
 constexpr std::string_view kMetrics =
 #include "metrics.inc"
     ;
+constexpr std::string_view kMetricTitles =
+#include "metric_titles.inc"
+    ;
 constexpr std::string_view kEvents =
 #include "events.inc"
     ;
@@ -45,6 +48,15 @@ class IdList {
   std::string_view operator[](uint32_t id) const {
     const auto found = texts_.find(id);
     return found == texts_.end() ? "" : found->second;
+  }
+
+  // The highest id below `limit` whose text starts with this name.
+  std::optional<uint32_t> last_id_of(std::string_view name, uint32_t limit) const {
+    std::optional<uint32_t> last;
+    for (const auto& [id, text] : texts_) {
+      if (id < limit && text.substr(0, text.find('\t')) == name) last = id;
+    }
+    return last;
   }
 
  private:
@@ -131,6 +143,24 @@ std::optional<LegacyMetric> find_metric(uint32_t id) {
 
 std::string metric_name(uint32_t id) {
   return or_number(find_metric(id).value_or(LegacyMetric{}).name, "metric", id);
+}
+
+std::string_view metric_title(uint32_t id) {
+  static const IdList titles(kMetricTitles);
+  return titles[id];
+}
+
+std::optional<uint32_t> find_metric_id(std::string_view name) {
+  // Ids grow with the architecture, but for a few of Kepler's.
+  constexpr uint32_t kPastVolta = 0x200'0000;
+  static const IdList metrics(kMetrics);
+  const std::optional<uint32_t> latest = metrics.last_id_of(name, kPastVolta);
+  return latest ? latest : metrics.last_id_of(name, UINT32_MAX);
+}
+
+std::optional<uint32_t> find_event_id(std::string_view name) {
+  static const IdList events(kEvents);
+  return events.last_id_of(name, UINT32_MAX);
 }
 
 std::string event_name(uint32_t id) {

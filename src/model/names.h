@@ -24,6 +24,11 @@ struct LegacyMetric {
 std::optional<LegacyMetric> find_metric(uint32_t id);
 std::string metric_name(uint32_t id);
 std::string event_name(uint32_t id);
+// nvprof's "Metric Description". Empty if the id is not listed.
+std::string_view metric_title(uint32_t id);
+// A name has an id for each architecture. These give that of the latest.
+std::optional<uint32_t> find_metric_id(std::string_view name);
+std::optional<uint32_t> find_event_id(std::string_view name);
 
 std::string device_attribute_name(bool of_driver, uint32_t attribute);
 

@@ -14,17 +14,17 @@ namespace {
 
 // Unsupported flags are told apart from mistyped ones.
 constexpr std::string_view kUnsupported =
-    " -a -e -m --aggregate-mode --analysis-metrics --annotate-mpi --concurrent-kernels"
+    " -a --aggregate-mode --analysis-metrics --annotate-mpi --concurrent-kernels"
     " --context-name --continuous-sampling-interval --cpu-profiling --cpu-profiling-explain-ccff"
     " --cpu-profiling-frequency --cpu-profiling-max-depth --cpu-profiling-mode"
     " --cpu-profiling-percentage-threshold --cpu-profiling-scope --cpu-profiling-show-ccff"
     " --cpu-profiling-show-library --cpu-profiling-thread-mode --cpu-profiling-unwind-stack"
     " --cpu-thread-tracing --dependency-analysis --device-buffer-size --device-cdp-buffer-size"
-    " --event-collection-mode --events --kernel-latency-timestamps --metrics --openacc-profiling"
+    " --event-collection-mode --kernel-latency-timestamps --openacc-profiling"
     " --openacc-summary-mode --openmp-profiling --pc-sampling-period"
     " --print-dependency-analysis-trace --print-nvlink-topology --print-openacc-constructs"
     " --print-openacc-trace --print-openmp-summary --print-pci-topology --process-name"
-    " --profile-all-processes --profiling-semaphore-pool-size --query-events --query-metrics"
+    " --profile-all-processes --profiling-semaphore-pool-size"
     " --replay-mode --skip-kernel-replay-save-restore --source-level-analysis --stream-name"
     " --trace --track-memory-allocations ";
 
@@ -59,6 +59,14 @@ void take_kernels(Flags& flags, const std::string& text) {
       throw UsageError(fmt::format("--kernels has a bad pattern: {}", pattern.error()));
   }
   flags.kernels = {parts[0], parts[1], parts[2], parts[3]};
+}
+
+template <std::vector<std::string> Flags::* kMember>
+void take_names(Flags& flags, const std::string& text) {
+  for (std::string& name : split(text, ',')) {
+    if (name.empty()) throw UsageError(fmt::format("the list '{}' has an empty name", text));
+    (flags.*kMember).push_back(std::move(name));
+  }
 }
 
 void take_unit(Flags& flags, const std::string& text) {
@@ -117,6 +125,13 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"", "--devices", "LIST", "Print only the work of these GPUs, or of all", take_devices},
     {"", "--kernels", "PATH", "Print only these kernels: NAME or CONTEXT:STREAM:NAME:INVOCATION",
      take_kernels},
+    {"", "--query-metrics", "", "List nvprof's metrics that today's GPUs have",
+     turn<&Flags::queries_metrics>},
+    {"", "--query-events", "", "List its events likewise", turn<&Flags::queries_events>},
+    {"-m", "--metrics", "LIST", "Collect these metrics of each kernel, or all",
+     take_names<&Flags::metrics>, true},
+    {"-e", "--events", "LIST", "Collect these events of each kernel, or all",
+     take_names<&Flags::events>, true},
     {"", "--profile-from-start", "on|off", "If off, wait for cudaProfilerStart (default: on)",
      turn<&Flags::from_start>, true},
     {"", "--profile-child-processes", "", "Report each process, and not only the program's own",
@@ -174,23 +189,45 @@ const Flag& take_flag(std::span<const std::string>& words, Flags& flags) {
   return flag;
 }
 
+// In nvprof, --devices and --kernels bind the --metrics and --events that follow them.
+void check_scopes(std::span<const std::string_view> given) {
+  const auto is_list = [](std::string_view name) {
+    return name == "--metrics" || name == "--events";
+  };
+  const auto first_list = std::ranges::find_if(given, is_list);
+  for (auto flag = first_list; flag != given.end(); ++flag) {
+    if ((*flag == "--devices" || *flag == "--kernels") && std::any_of(flag, given.end(), is_list)) {
+      throw UsageError(fmt::format(
+          "{} between lists of metrics or events is not supported. Run once for each scope",
+          *flag));
+    }
+  }
+}
+
 }  // namespace
 
 Flags parse_flags(std::span<const std::string> words) {
   Flags flags;
   std::string_view recording_flag;
+  std::vector<std::string_view> given;
   while (!words.empty() && words.front().starts_with('-')) {
     if (words.front() == "--") {
       words = words.subspan(1);
       break;
     }
-    if (const Flag& flag = take_flag(words, flags); flag.needs_program) recording_flag = flag.name;
+    const Flag& flag = take_flag(words, flags);
+    given.push_back(flag.name);
+    if (flag.needs_program) recording_flag = flag.name;
   }
+  check_scopes(given);
   flags.command.assign(words.begin(), words.end());
   if (!flags.import_path.empty() && !flags.command.empty())
     throw UsageError("Cannot run an application and import a profile at the same time");
   if (!flags.import_path.empty() && !recording_flag.empty())
     throw UsageError(fmt::format("{} needs an application, and cannot go with -i", recording_flag));
+  if ((flags.queries_metrics || flags.queries_events) &&
+      (!flags.command.empty() || !flags.import_path.empty() || !recording_flag.empty()))
+    throw UsageError("--query-metrics and --query-events only list names. Profile in another run");
   if (flags.asks_for_trace() && flags.asks_for_summary())
     throw UsageError("Use either the print summary options or the print trace options");
   return flags;

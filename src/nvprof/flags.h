@@ -42,6 +42,11 @@ struct Flags {
   std::vector<uint32_t> devices;  // Empty for all.
   std::optional<KernelPath> kernels;
 
+  bool queries_metrics = false;
+  bool queries_events = false;
+
+  std::vector<std::string> metrics;
+  std::vector<std::string> events;
   bool from_start = true;
   bool child_processes = false;
   bool runtime_calls = true;
@@ -50,6 +55,7 @@ struct Flags {
   bool system = false;
   std::optional<uint32_t> timeout_seconds;
 
+  bool measures() const { return !metrics.empty() || !events.empty(); }
   bool asks_for_trace() const { return gpu_trace || api_trace; }
   bool asks_for_part() const { return gpu_summary || api_summary || openacc_summary; }
   bool asks_for_summary() const { return summary || summary_per_gpu || asks_for_part(); }

@@ -78,6 +78,7 @@ std::string_view unit_name(Measure measure, Scale scale) {
     case Measure::kRate:
       return kRateUnits[step];
     case Measure::kNone:
+    case Measure::kNumber:
       break;
   }
   return "";
@@ -110,6 +111,19 @@ std::string fitted_with_unit(Quantity quantity, size_t width) {
   const Scale scale = natural_scale(quantity);
   const std::string_view unit = unit_name(quantity.measure, scale);
   return digits_of(quantity, scale, width - unit.size()).append(unit);
+}
+
+std::string fitted_count(uint64_t count, size_t width) {
+  constexpr size_t kMostDigits = 10;
+  const std::string digits = std::to_string(count);
+  if (digits.size() <= std::min(width, kMostDigits)) return digits;
+  return with_exponent(static_cast<double>(count), width - 6);
+}
+
+std::string fitted_real(double value, size_t width) {
+  const std::string digits = fmt::format("{:f}", value);
+  if (digits.size() <= width || value < 0 || !std::isfinite(value)) return digits;
+  return value < 1000 ? digits.substr(0, width) : with_exponent(value, width - 6);
 }
 
 }  // namespace kernlane::nvprof

@@ -9,7 +9,8 @@
 
 namespace kernlane::nvprof {
 
-enum class Measure : uint8_t { kNone, kPercent, kTime, kSize, kRate };
+// A kNumber has no unit, but its table has a row of units.
+enum class Measure : uint8_t { kNone, kNumber, kPercent, kTime, kSize, kRate };
 
 // From ns or bytes to seconds or gigabytes.
 enum class Scale : uint8_t { kBase, kKilo, kMega, kGiga };
@@ -39,5 +40,8 @@ std::string in_full_with_unit(Quantity quantity, std::optional<Scale> scale = st
 std::string fitted(Quantity quantity, Scale scale, size_t width);
 // The same, in its natural unit, which takes part of the width.
 std::string fitted_with_unit(Quantity quantity, size_t width);
+// Plain numbers, with an exponent if they are too long.
+std::string fitted_count(uint64_t count, size_t width);
+std::string fitted_real(double value, size_t width);
 
 }  // namespace kernlane::nvprof

@@ -53,6 +53,8 @@ class Page {
   Page(Output& output, const Style& style, std::optional<uint32_t> pid);
 
   const Style& style() const { return style_; }
+  // For the tables that follow.
+  void use_column_units() { style_.has_column_units = true; }
   void line(std::string_view text = "");
   void banner(std::string_view text);
   void warn(std::string_view text);

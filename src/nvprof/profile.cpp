@@ -11,6 +11,7 @@
 #include "model/build_trace.h"
 #include "model/event_tables.h"
 #include "model/import/timed_rows.h"
+#include "nvprof/reports.h"
 
 namespace kernlane::nvprof {
 namespace {
@@ -57,10 +58,13 @@ class PathPart {
 }  // namespace
 
 Profile load_profile(const RecordSupply& supply, const Flags& flags) {
-  Needs needs{.links = true, .row_counts = true, .mangled = true};
+  Needs needs{.links = true, .mangled = true};
   needs.shapes = needs.grids = needs.copies = flags.gpu_trace;
   needs.streams = flags.gpu_trace || flags.kernels;
-  if (needs.streams) needs.details = {&activity::Name::schema, &activity::StringTable::schema};
+  needs.details = Measurements::tables();
+  std::ranges::copy(pc_sample_tables(), std::back_inserter(needs.details));
+  needs.details.push_back(&activity::StringTable::schema);
+  if (needs.streams) needs.details.push_back(&activity::Name::schema);
   if (flags.gpu_trace) {
     needs.details.push_back(&activity::CdpKernel::schema);
     needs.details.push_back(&activity::Memcpy2::schema);
@@ -105,29 +109,16 @@ View::View(const Profile& profile, const Flags& chosen, std::optional<uint32_t> 
 }
 
 void View::name_contexts() {
-  std::map<std::pair<SourceId, int64_t>, std::vector<uint32_t>> contexts_named;
   trace.for_each_detail<activity::Name>([&](SourceId source, const activity::Name& row) {
     const ObjectId object = decode_object_id(row.objectKind, row.objectId);
-    if (object.kind == ObjectKind::kContext)
-      contexts_named[{source, row.name.id}].push_back(object.context);
-  });
-  if (contexts_named.empty()) return;
-  trace.for_each_detail<activity::StringTable>([&](SourceId source, const auto& row) {
-    const auto found = contexts_named.find({source, row._id_});
-    if (found == contexts_named.end()) return;
-    for (const uint32_t context : found->second) context_names_[{source, context}] = row.value;
+    if (object.kind != ObjectKind::kContext) return;
+    if (const std::string_view name = text(source, row.name); !name.empty())
+      context_names_[{source, object.context}] = name;
   });
 }
 
 void View::choose_kernels(const KernelPath& path) {
   const GpuOps& ops = trace.gpu_ops;
-  const RE2 name(path.name);
-  std::vector<bool> is_wanted(trace.strings.size());
-  for (const StringId kernel : trace.kernel_names) {
-    const std::string mangled(trace.strings[kernel]);
-    is_wanted[kernel.value] =
-        RE2::PartialMatch(mangled, name) || RE2::PartialMatch(demangle(mangled), name);
-  }
   const PathPart context(path.context);
   const PathPart stream(path.stream);
   const auto is_wanted_place = [&](StreamId place) {
@@ -139,7 +130,8 @@ void View::choose_kernels(const KernelPath& path) {
   for (const GpuOpId op : ops.ids()) {
     if (!shows(op) || ops.kind[op] != OpKind::kKernel) continue;
     is_shown_[op.value] = false;
-    if (is_wanted[ops.name[op].value] && is_wanted_place(ops.stream[op])) candidates.push_back(op);
+    if (shows_symbol(trace.strings[ops.name[op]]) && is_wanted_place(ops.stream[op]))
+      candidates.push_back(op);
   }
   std::ranges::stable_sort(candidates, {}, [&](GpuOpId op) { return ops.start[op]; });
   const PathPart invocation(path.invocation);
@@ -162,6 +154,26 @@ bool View::shows(DeviceEventId event) const {
   return shows(events.device[event]) || (events.peer[event].valid() && shows(events.peer[event]));
 }
 
+bool View::shows_symbol(std::string_view symbol) const {
+  if (!flags.kernels) return true;
+  const auto [entry, is_new] = is_symbol_shown_.try_emplace(symbol);
+  if (is_new) {
+    const RE2 name(flags.kernels->name);
+    entry->second =
+        RE2::PartialMatch(std::string(symbol), name) || RE2::PartialMatch(demangle(symbol), name);
+  }
+  return entry->second;
+}
+
+DeviceId View::find_device(SourceId source, uint32_t ordinal) const {
+  const Devices& all = trace.devices;
+  for (const DeviceId device : all.ids()) {
+    if (all.ordinal[device] == ordinal && trace.processes.source[all.process[device]] == source)
+      return device;
+  }
+  return {};
+}
+
 std::vector<DeviceId> View::devices() const {
   std::vector<DeviceId> shown;
   for (const DeviceId device : trace.devices.ids()) {
@@ -176,6 +188,19 @@ std::vector<DeviceId> View::devices() const {
 std::string_view View::op_name(StringId name) const {
   const auto found = demangled_.find(name);
   return found != demangled_.end() ? found->second : trace.strings[name];
+}
+
+std::string View::symbol_name(std::string_view symbol) const {
+  return flags.demangles ? demangle(symbol) : std::string(symbol);
+}
+
+std::string_view View::text(SourceId source, field::String string) const {
+  if (texts_.empty()) {
+    trace.for_each_detail<activity::StringTable>(
+        [&](SourceId owner, const auto& row) { texts_[{owner, row._id_}] = row.value; });
+  }
+  const auto found = texts_.find({source, string.id});
+  return found != texts_.end() ? found->second : "";
 }
 
 std::string View::device_name(DeviceId device) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -38,13 +39,19 @@ class View {
   bool shows(ApiCallId call) const { return shows(trace.api_calls.thread[call]); }
   bool shows(RangeId range) const { return shows(trace.ranges.thread[range]); }
   bool shows(DeviceEventId event) const;
+  // For a kernel of which only the name is known.
+  bool shows_symbol(std::string_view symbol) const;
 
   // In order of process and number.
   std::vector<DeviceId> devices() const;
+  DeviceId find_device(SourceId source, uint32_t ordinal) const;
   uint32_t callback_id(ApiCallId call) const { return callback_ids_[call]; }
 
   // Demangled if it is a kernel's and the flags ask for that.
   std::string_view op_name(StringId name) const;
+  std::string symbol_name(std::string_view symbol) const;
+  // The string that a record names. Empty if it was lost.
+  std::string_view text(SourceId source, field::String string) const;
   // "Tesla T4 (0)"
   std::string device_name(DeviceId device) const;
   // The name that the program gave it, or its number.
@@ -61,6 +68,9 @@ class View {
   std::vector<bool> is_shown_;
   std::map<StringId, std::string> demangled_;
   std::map<std::pair<SourceId, uint32_t>, std::string> context_names_;
+  // Both are filled when they are first needed.
+  mutable std::map<std::pair<SourceId, int64_t>, std::string_view> texts_;
+  mutable std::map<std::string_view, bool> is_symbol_shown_;
 };
 
 }  // namespace kernlane::nvprof

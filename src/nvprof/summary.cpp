@@ -100,9 +100,7 @@ void print_summary_per_gpu(const View& view, Page& page) {
 
 }  // namespace
 
-void print_result(const View& view, Page& page) {
-  page.banner("Profiling result:");
-  if (view.flags.asks_for_trace()) return print_timeline(view, page);
+void print_summaries(const View& view, Page& page) {
   if (view.flags.summary_per_gpu) print_summary_per_gpu(view, page);
   if (!view.flags.summary_per_gpu || view.flags.summary || view.flags.asks_for_part())
     print_summary(view, page);

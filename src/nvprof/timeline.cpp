@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "nvprof/gauge_cells.h"
 #include "nvprof/reports.h"
 #include "nvprof/timeline_rows.h"
 
@@ -42,10 +43,18 @@ class Layout {
     }
   }
 
-  void print(const TimelineRows& rows, Page& page) const {
+  // The columns of metrics and events come last.
+  void print(const TimelineRows& rows, const Measurements& measurements, bool with_gauges,
+             Page& page) {
+    const GaugeColumns gauges(measurements, page.style());
+    if (with_gauges) {
+      std::ranges::copy(gauges.headings(), std::back_inserter(headings_));
+      page.use_column_units();
+    }
     page.table(headings_, rows.size(), [&](size_t index, Page::Cells& cells) {
       Row row = rows[index];
       for (const auto& cell_of : cells_of_) cells.push_back(cell_of(row));
+      if (with_gauges) gauges.append(measurements.launch_of(row.op), cells);
     });
   }
 
@@ -56,17 +65,10 @@ class Layout {
 };
 
 void add_places(const View& view, Layout& layout) {
-  const Streams& streams = view.trace.streams;
-  size_t context_width = 8;
-  size_t stream_width = 8;
-  for (const StreamId stream : streams.ids()) {
-    context_width = std::max(
-        context_width, view.context_name(streams.process[stream], streams.context[stream]).size());
-    stream_width = std::max(stream_width, view.stream_name(stream).size());
-  }
-  layout.add({"Device", 15}, &Row::device);
-  layout.add({"Context", context_width}, &Row::context);
-  layout.add({"Stream", stream_width}, &Row::stream);
+  const std::vector<Heading> headings = place_headings(view);
+  layout.add(headings[0], &Row::device);
+  layout.add(headings[1], &Row::context);
+  layout.add(headings[2], &Row::stream);
 }
 
 void add_gpu_columns(const View& view, const TimelineRows::Contents& contents, Layout& layout) {
@@ -112,8 +114,20 @@ void print_legend(bool has_copies, Page& page) {
 
 }  // namespace
 
-void print_timeline(const View& view, Page& page) {
-  const TimelineRows rows(view);
+std::vector<Heading> place_headings(const View& view) {
+  const Streams& streams = view.trace.streams;
+  size_t context_width = 8;
+  size_t stream_width = 8;
+  for (const StreamId stream : streams.ids()) {
+    context_width = std::max(
+        context_width, view.context_name(streams.process[stream], streams.context[stream]).size());
+    stream_width = std::max(stream_width, view.stream_name(stream).size());
+  }
+  return {{"Device", 15}, {"Context", context_width}, {"Stream", stream_width}};
+}
+
+void print_timeline(const View& view, const Measurements& measurements, Page& page) {
+  const TimelineRows rows(view, measurements);
   if (rows.size() == 0) return page.line("No kernels were profiled.");
   const TimelineRows::Contents& contents = rows.contents();
   const bool csv = page.style().csv;
@@ -126,9 +140,18 @@ void print_timeline(const View& view, Page& page) {
   if (contents.readings) layout.add({"System", 20}, &Row::system);
   if (contents.unified_memory) layout.add({"Unified Memory", 20, kSize}, &Row::unified_memory);
   if (contents.unified_memory && with_gpu) layout.add({"Virtual Address", 15}, &Row::address);
-  layout.add({"Name", 4}, [](const Row& row) { return text_cell(row.name); });
+  if (contents.instant_events)
+    layout.add({"Instantaneous Event", kInstantWidth}, &Row::instant_event);
+  if (contents.instant_metrics) {
+    layout.add(
+        {"Instantaneous Metric", kInstantWidth, csv && contents.instant_rates ? kRate : kNone},
+        &Row::instant_metric);
+  }
+  const bool with_gauges = with_gpu && !measurements.columns().empty();
+  layout.add({"Name", with_gauges ? kCutNameWidth : 4},
+             [](const Row& row) { return text_cell(row.name); });
   if (csv) layout.add({"Correlation_ID"}, &Row::correlation);
-  layout.print(rows, page);
+  layout.print(rows, measurements, with_gauges, page);
   if (with_gpu && !csv) print_legend(contents.copies, page);
 }
 

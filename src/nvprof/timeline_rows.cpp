@@ -7,6 +7,7 @@
 
 #include "model/activity.h"
 #include "model/pairing.h"
+#include "nvprof/gauge_cells.h"
 
 namespace kernlane::nvprof {
 namespace {
@@ -42,10 +43,12 @@ Cell unified_memory_cell(const Trace& trace, DeviceEventId event) {
 
 }  // namespace
 
-TimelineRows::TimelineRows(const View& view) : view_(view), trace_(view.trace) {
+TimelineRows::TimelineRows(const View& view, const Measurements& measurements)
+    : view_(view), trace_(view.trace), instants_(measurements.instants()) {
   if (view.flags.gpu_trace) list_ops();
   if (view.flags.api_trace) list_calls_and_markers();
   list_events();
+  if (view.flags.gpu_trace) list_instants();
   std::ranges::sort(entries_);
   contents_.work_or_calls =
       std::ranges::any_of(entries_, [](const Entry& entry) { return entry.kind < Kind::kMark; });
@@ -118,6 +121,15 @@ void TimelineRows::list_events() {
   }
 }
 
+void TimelineRows::list_instants() {
+  for (uint32_t index = 0; index < instants_.size(); ++index) {
+    const Gauge& gauge = *instants_[index].reading.gauge;
+    (gauge.is_event ? contents_.instant_events : contents_.instant_metrics) = true;
+    contents_.instant_rates = contents_.instant_rates || gauge.kind == ValueKind::kThroughput;
+    entries_.push_back({instants_[index].time, Kind::kInstant, index});
+  }
+}
+
 TimelineRow TimelineRows::operator[](size_t index) const {
   const Entry& entry = entries_[index];
   TimelineRow row;
@@ -139,6 +151,9 @@ TimelineRow TimelineRows::operator[](size_t index) const {
       break;
     case Kind::kEvent:
       describe(DeviceEventId{entry.row}, row);
+      break;
+    case Kind::kInstant:
+      describe(instants_[entry.row], row);
   }
   return row;
 }
@@ -175,6 +190,7 @@ void TimelineRows::describe(GpuOpId op, TimelineRow& row) const {
       text_cell(view_.context_name(trace_.streams.process[stream], trace_.streams.context[stream]));
   row.stream = text_cell(view_.stream_name(stream));
   row.correlation = count_cell(ops.correlation[op]);
+  row.op = op;
   ops.kind[op] == OpKind::kKernel ? describe_kernel(op, row) : describe_copy(op, row);
 }
 
@@ -252,6 +268,22 @@ void TimelineRows::describe(DeviceEventId event, TimelineRow& row) const {
   if (has_size(events.kind[event]) && !style.csv && !style.has_column_units)
     row.unified_memory = bare_cell(in_full_with_unit(row.unified_memory.quantity));
   row.address = text_cell(fmt::format("{:#x}", events.address[event]));
+}
+
+void TimelineRows::describe(const InstantValue& instant, TimelineRow& row) const {
+  const auto& [gauge, value] = instant.reading;
+  const Style& style = view_.flags.style;
+  row.device = text_cell(view_.device_name(instant.device));
+  row.name = gauge->name;
+  if (gauge->instance)
+    row.name += fmt::format(" [instance {}]{}", *gauge->instance, style.csv ? " " : "");
+  Cell& cell = gauge->is_event ? row.instant_event : row.instant_metric;
+  if (gauge->kind != ValueKind::kThroughput || value.state != ValueState::kValid) {
+    cell = value_cell(instant.reading, style, kInstantWidth);
+    return;
+  }
+  const Quantity rate{Measure::kRate, as_real(value.value)};
+  cell = bare_cell(style.csv ? in_full(rate, Scale::kBase) : in_full_with_unit(rate));
 }
 
 }  // namespace kernlane::nvprof

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "nvprof/measurements.h"
 #include "nvprof/page.h"
 #include "nvprof/profile.h"
 
@@ -25,9 +26,13 @@ struct TimelineRow {
   Cell from_device, from_context, to_device, to_context;
   Cell grid_id, parent_grid_id;
   Cell system, unified_memory, address;
+  Cell instant_event, instant_metric;
   std::string name;
   Cell correlation;
+  GpuOpId op;
 };
+
+inline constexpr size_t kInstantWidth = 40;
 
 class TimelineRows {
  public:
@@ -39,9 +44,12 @@ class TimelineRows {
     bool child_kernels = false;
     bool readings = false;
     bool unified_memory = false;
+    bool instant_events = false;
+    bool instant_metrics = false;
+    bool instant_rates = false;
   };
 
-  explicit TimelineRows(const View& view);
+  TimelineRows(const View& view, const Measurements& measurements);
 
   const Contents& contents() const { return contents_; }
   size_t size() const { return entries_.size(); }
@@ -59,7 +67,8 @@ class TimelineRows {
     kMark,
     kRangeStart,
     kRangeEnd,
-    kEvent
+    kEvent,
+    kInstant
   };
   struct Entry {
     Nanos time;
@@ -71,17 +80,20 @@ class TimelineRows {
   void list_ops();
   void list_calls_and_markers();
   void list_events();
+  void list_instants();
   void describe(GpuOpId op, TimelineRow& row) const;
   void describe_kernel(GpuOpId op, TimelineRow& row) const;
   void describe_copy(GpuOpId op, TimelineRow& row) const;
   void describe(ApiCallId call, TimelineRow& row) const;
   void describe(DeviceEventId event, TimelineRow& row) const;
+  void describe(const InstantValue& instant, TimelineRow& row) const;
   std::string marker_name(Kind kind, RangeId range) const;
   std::string kernel_name(GpuOpId op) const;
   SourceId source_of(GpuOpId op) const;
 
   const View& view_;
   const Trace& trace_;
+  const std::vector<InstantValue>& instants_;
   Contents contents_;
   std::vector<Entry> entries_;
   std::vector<GpuOpId> kernel_of_call_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "model/activity.h"
 #include "model/loss_kinds.h"
 #include "nvprof/reports.h"
 
@@ -16,18 +15,6 @@ bool is_told_otherwise(const Loss& counted) {
       std::array{kUntimedGpuOp, kUntimedApiCall, kUntimedRecord, kUnpairedRangeStart,
                  kUnpairedRangeEnd, kUnpairedRelease, kClockSkew, kDroppedSample},
       [&](const LossKind& kind) { return kind.name == counted.name; });
-}
-
-bool has_metrics(const Trace& trace) {
-  using namespace activity;
-  for (const Source& source : trace.sources) {
-    for (const TableSchema* table :
-         {&Metric::schema, &MetricInstance::schema, &Event::schema, &EventInstance::schema}) {
-      const auto found = source.row_counts.find(table->name);
-      if (found != source.row_counts.end() && found->second != 0) return true;
-    }
-  }
-  return false;
 }
 
 void warn_of_instant_calls(const View& view, Page& page) {
@@ -65,11 +52,6 @@ void print_warnings(const View& view, Page& page) {
       page.warn(fmt::format("{} {}: {}", counted.count, counted.name, counted.meaning));
   }
   for (const std::string& doubt : trace.doubts) page.warn(doubt);
-  if (has_metrics(trace)) {
-    page.warn(
-        "Printing metrics and events is not supported yet. The times below are those of the run "
-        "that collected them.");
-  }
   if (std::ranges::count(trace.gpu_ops.kind, OpKind::kGraph) != 0)
     page.warn("Graphs that were traced as a whole are left out. `kernlane summary` has them.");
 }

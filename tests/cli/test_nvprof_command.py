@@ -17,7 +17,8 @@ from support import (
 )
 
 PROFILES = corpus_profiles()
-WITH_METRICS = [name for name in PROFILES if "metrics" in name or "events" in name]
+# test_nvprof_metrics.py has these.
+WITH_METRICS = [name for name in PROFILES if "metrics" in name]
 # nvprof crashes when it is asked for a summary of each of no GPUs.
 WITHOUT_GPUS = ["v09_thirdparty_markers", "v11_empty"]
 MODES = [
@@ -136,12 +137,6 @@ def test_unified_memory_of_every_kind_matches_nvprof(profile, save, nvprof):
         compare(nvprof, path, *mode)
 
 
-def test_metrics_are_said_to_be_missing(corpus):
-    assert WITH_METRICS
-    for name in WITH_METRICS:
-        assert "metrics and events is not supported yet" in printed("-i", PROFILES[name])
-
-
 def test_a_kineto_trace_is_printed(tmp_path):
     def event(category, name, start, duration, **arguments):
         owner = {"pid": PID if category == "cuda_runtime" else 0, "tid": 7}
@@ -230,7 +225,8 @@ def test_every_flag_of_nvprof_is_supported_or_refused_by_name(nvprof):
     supported = flags_in(run("nvprof", "--help").stdout)
     refused = flags_in(theirs) - supported
     assert supported <= flags_in(theirs)
-    assert {"-m", "--metrics", "--events", "--query-metrics", "--dependency-analysis"} <= refused
+    assert {"-m", "--metrics", "-e", "--events", "--query-metrics", "--query-events"} <= supported
+    assert {"-a", "--cpu-profiling"} <= refused
     for flag in refused:
         assert f"{flag} is not supported yet" in printed(flag, "x", status=5)
 
@@ -248,6 +244,10 @@ def test_every_flag_of_nvprof_is_supported_or_refused_by_name(nvprof):
         (["-i", "a", "-s", "--print-gpu-trace"], 5, "Use either"),
         (["--kernels", "a:b"], 5, "CONTEXT:STREAM"),
         (["--kernels", "("], 5, "bad pattern"),
+        (["-i", "a", "-m", "ipc"], 5, "--metrics needs an application"),
+        (["-m", "ipc,", "true"], 5, "an empty name"),
+        (["-m", "ipc", "--kernels", "a", "-e", "b", "true"], 5, "once for each scope"),
+        (["--query-metrics", "true"], 5, "only list names"),
         (["--timeout", "0", "true"], 5, "whole number"),
         (["--log-file", "%z", "true"], 5, "% must be followed"),
         (["--profile-child-processes", "-o", "a", "true"], 5, "needs %p"),

@@ -4,7 +4,9 @@ import re
 import subprocess
 
 import pytest
-from support import BIN, report, run
+from recording import record
+from support import BIN, parse_csv, report, run
+from test_nvprof_command import compare
 
 PROGRAM = BIN / "standin-program"
 
@@ -132,3 +134,84 @@ def test_export_of_each_process(profiled, tmp_path, nvprof):
     profiled("--profile-child-processes", "-o", "%p.nvvp", "sh", "-c", script)
     files = [calls(read_with_nvprof(nvprof, path)) for path in tmp_path.glob("*.nvvp")]
     assert sorted(found["work(float*)"] for found in files) == [2, 5]
+
+
+# The stand-in makes a counter's value from a kernel's work and the length of the counter's name.
+READ, WARPS = len("dram__bytes_read.sum"), len("smsp__warps_launched.sum")
+LAUNCHES = [PROGRAM, "script", "_Z3addPf=3", "scale=5", "_Z3addPf=7"]
+
+
+def measured(text):
+    """The rows of the CSV tables by kernel and name, without the device and the description."""
+    rows = parse_csv("\n".join(line for line in text.splitlines() if line.startswith('"')))
+    return {
+        (row[1], row[3]): [int(cell) for cell in row[2:] if cell.isdigit()]
+        for row in rows
+        if row[0] != "Device"
+    }
+
+
+def test_metrics_and_events_of_each_kernel(profiled):
+    text = profiled("--csv", "-m", "dram_read_bytes", "-e", "warps_launched", *LAUNCHES).stderr
+    assert measured(text) == {
+        ("add(float*)", "dram_read_bytes"): [2, 3 * READ, 7 * READ, 5 * READ],
+        ("scale", "dram_read_bytes"): [1, *[5 * READ] * 3],
+        ("add(float*)", "warps_launched"): [2, 3 * WARPS, 7 * WARPS, 5 * WARPS, 10 * WARPS],
+        ("scale", "warps_launched"): [1, *[5 * WARPS] * 4],
+    }
+    assert "Trace result" not in text
+
+
+@pytest.mark.parametrize(
+    ("kernels", "work"), [("scale", 5), ("^sc.le$", 5), ("::add:2", 7), ("absent", None)]
+)
+def test_kernels_to_measure(profiled, kernels, work):
+    text = profiled("--csv", "--kernels", kernels, "-m", "dram__bytes_read.sum", *LAUNCHES).stderr
+    assert list(measured(text).values()) == ([[1, *[work * READ] * 3]] if work else [])
+
+
+def test_nvprof_prints_the_exported_metrics_alike(profiled, nvprof, tmp_path):
+    names = ["-m", "dram_read_bytes,ipc,dram_utilization,sm__cycles_active.sum"]
+    text = profiled(*names, "-e", "warps_launched", "-o", "run.nvvp", *LAUNCHES).stderr
+    assert "nvprof has no name for" in text
+    for flags in ([], ["--csv"], ["--print-gpu-trace"]):
+        compare(nvprof, tmp_path / "run.nvvp", *flags)
+    found = measured(profiled("-i", "run.nvvp", "--csv").stderr)
+    assert found["scale", "dram_read_bytes"] == [1, *[5 * READ] * 3]
+
+
+def test_metrics_that_cannot_be_had(profiled, standin):
+    refused = profiled("-m", "acheived_occupancy", *LAUNCHES, status=5)
+    assert (refused.stdout, "achieved_occupancy" in refused.stderr) == ("", True)
+    standin["STANDIN_FAULT"] = "denied"
+    denied = profiled("-m", "ipc", *LAUNCHES)
+    assert denied.stdout == "finished\n"
+    assert "NVreg_RestrictProfilingToAdminUsers" in denied.stderr
+    assert "No events/metrics were profiled." in denied.stderr
+
+
+def test_a_recordings_pc_samples(standin, tmp_path):
+    trace, _ = record(tmp_path, PROGRAM, "script", "k=10", options=["--pc-sampling"], env=standin)
+    table = run("nvprof", "-i", trace, "--csv").stderr.partition("PC SAMPLING SUMMARY:\n")[2]
+    name, heading, *rows, total, samples, dropped = parse_csv(table)
+    assert (name, heading) == (["k"], ["PC", "LONG_SCOREBOARD", "WAIT", "TOTAL"])
+    assert rows == [[hex(16 * place), "10", "2", "12"] for place in range(12)]
+    assert total == ["Total", "120", "24", "144"]
+    assert samples + dropped == ["Total Samples: 147", "Dropped Samples: 3"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "known"), [("metrics", "achieved_occupancy"), ("events", "warps_launched")]
+)
+def test_queried_names_are_those_that_all_collects(profiled, kind, known):
+    without_gpu = run("nvprof", f"--query-{kind}").stdout
+    listed = profiled(f"--query-{kind}").stdout
+    assert ("Device 0 (" in listed, "Device 0 (" in without_gpu) == (True, False)
+    names = set(re.findall(r"^ *(\w+):  \S", listed, re.MULTILINE))
+    assert names == set(re.findall(r"^ *(\w+):  \S", without_gpu, re.MULTILINE))
+    trace = profiled(
+        f"--{kind}", "all", "--csv", "--print-gpu-trace", PROGRAM, "script", "k"
+    ).stderr
+    heading = next(line for line in trace.splitlines() if line.startswith('"Device"'))
+    assert known in names
+    assert names == set(parse_csv(heading)[0][5:])

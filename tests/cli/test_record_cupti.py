@@ -4,14 +4,12 @@ import json
 import re
 import resource
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from klt_spec import read_tables
 from recording import counts, record
-from support import BIN, ENVIRONMENT, KERNLANE, ROOT, losses, pick, report, run, summary
+from support import BIN, ROOT, losses, pick, report, run, summary
 
 PROGRAM = BIN / "standin-program"
 COSTLY = ["--trace", "+unified-memory,+modules,+openacc,+openmp,+links,+environment,+whole-graphs"]
@@ -328,44 +326,4 @@ def test_doctor(standin):
     assert ("525" in old["Driver", "too old"], "cuda-cupti" in old["CUPTI", "missing"]) == (
         True,
         True,
-    )
-
-
-@pytest.mark.plain_host
-def test_gpu_check_passes_what_is_right_and_fails_what_is_not(standin, tmp_path):
-    """Checks the script itself. The stand-in plays only the simplest example, so the rest fail."""
-    (tmp_path / "libdiscarding-client.so").symlink_to(BIN.parent / "lib/libdiscarding-client.so")
-    example = tmp_path / "launch_bound"
-    example.write_text(
-        '#!/bin/sh\n[ -z "$2" ] || export STANDIN_EXAMPLE_KILLS_ITSELF=1\n'
-        f'exec {PROGRAM} example "${{1:-100}}"\n'
-    )
-    example.chmod(0o755)
-    (tmp_path / "graph").symlink_to(example)
-    command = [
-        sys.executable,
-        ROOT / "tests/gpu/gpu_check.py",
-        "--kernlane",
-        KERNLANE,
-        "--programs",
-        tmp_path,
-    ]
-    command += ["--out", tmp_path / "out", "--launches", "20000"]
-    assert (
-        subprocess.run(
-            command, env=ENVIRONMENT | standin, capture_output=True, check=False
-        ).returncode
-        == 1
-    )
-    lines = (tmp_path / "out/report.md").read_text()
-    for row in (
-        "launch_bound | passed",
-        "loss_to_sigkill | passed",
-        "graph_ranges | FAILED",
-        "streams | FAILED",
-        "times a discarding client",
-    ):
-        assert row in lines
-    assert {"launch_bound.klt", "launch_bound.raw"} <= set(
-        subprocess.check_output(["tar", "tf", tmp_path / "out/fixtures.tar.gz"], text=True).split()
     )

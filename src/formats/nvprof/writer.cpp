@@ -7,6 +7,7 @@
 #include "formats/nvprof/activity_rows.h"
 #include "formats/nvprof/event_rows.h"
 #include "formats/nvprof/layout.h"
+#include "formats/nvprof/metric_rows.h"
 #include "model/build_trace.h"
 #include "model/kernel_measures.h"
 #include "model/loss_kinds.h"
@@ -33,12 +34,12 @@ std::string_view homeless_rows(const TableSchema& table) {
 class Writer final : public RecordSink {
  public:
   Writer(Draft& draft, EventRows& events, Losses& losses)
-      : draft_(draft), events_(events), losses_(losses) {}
+      : draft_(draft), events_(events), metrics_(draft), losses_(losses) {}
 
   Wanted wanted(std::string_view name) const override {
     const TableSchema* table = find_table(name);
     if (table == nullptr || table == &meta::Loss::schema || is_activity(*table) ||
-        EventRows::takes(*table)) {
+        EventRows::takes(*table) || MetricRows::takes(*table)) {
       return Wanted::everything();
     }
     // Readers make no rows of arguments unless these columns are wanted.
@@ -61,14 +62,19 @@ class Writer final : public RecordSink {
       add_activity(draft_, batch);
     } else if (EventRows::takes(*table)) {
       events_.add(batch);
+    } else if (MetricRows::takes(*table)) {
+      metrics_.add(batch);
     } else if (const std::string_view what = homeless_rows(*table); !what.empty()) {
       draft_.left_out[std::string(what)] += rows;
     }
   }
 
+  void finish() { metrics_.finish(); }
+
  private:
   Draft& draft_;
   EventRows& events_;
+  MetricRows metrics_;
   Losses& losses_;
 };
 
@@ -153,6 +159,7 @@ void write_profile(const RecordSupply& supply, bool mangled, Output& output,
   Losses losses;
   Writer writer(draft, events, losses);
   supply(writer);
+  writer.finish();
   if (survey.has_timeline) add_timeline(supply, events, losses);
   events.finish();
   draft.file.finish(output);

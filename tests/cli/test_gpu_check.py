@@ -1,0 +1,157 @@
+"""The logic of scripts/gpu-check. No GPU is involved: stand-ins play its programs, and say the
+truth or miss it by a chosen share."""
+
+import json
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import workloads
+from conftest import require
+from simulator_traces import write_trace
+from support import BIN, ENVIRONMENT, KERNLANE, ROOT
+
+pytestmark = pytest.mark.plain_host
+PROGRAM = BIN / "standin-program"
+
+
+class Bench:
+    def __init__(self, folder, standin):
+        self.folder, self.standin = folder, standin
+
+    def script(self, name, text):
+        (self.folder / name).write_text(f"#!/bin/sh\n{text}\n")
+        (self.folder / name).chmod(0o755)
+        return self.folder / name
+
+    def program(self, name, words, **said):
+        self.script(name, f"echo {shlex.quote(json.dumps(said))}\nexec {PROGRAM} script {words}")
+
+    def check(self, group, kernlane=KERNLANE, **variables):
+        """The result and the detail of each check."""
+        command = [sys.executable, "-B", ROOT / "tests/gpu/gpu_check.py", group]
+        command += ["--kernlane", kernlane, "--programs", self.folder, "--out", self.folder / "out"]
+        result = subprocess.run(
+            [*command, "--launches", "20000"],
+            env=ENVIRONMENT | self.standin | variables,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        assert result.stderr == ""
+        report = (self.folder / "out/report.md").read_text()
+        rows = re.findall(r"^\| (\w+) \| (passed|FAILED|not run) \| (.*) \|$", report, re.MULTILINE)
+        assert result.returncode == ("FAILED" in report)
+        return {row[0]: row[1] for row in rows}, {row[0]: row[2] for row in rows}
+
+
+@pytest.fixture
+def bench(tmp_path, standin):
+    return Bench(tmp_path, standin)
+
+
+def test_tracing(bench, tmp_path):
+    """The stand-in plays only the simplest example, so the rest fail."""
+    (tmp_path / "libdiscarding-client.so").symlink_to(BIN.parent / "lib/libdiscarding-client.so")
+    example = bench.script(
+        "launch_bound",
+        '[ -z "$2" ] || export STANDIN_EXAMPLE_KILLS_ITSELF=1\n'
+        f'exec {PROGRAM} example "${{1:-100}}"',
+    )
+    (tmp_path / "graph").symlink_to(example)
+    results, details = bench.check("tracing")
+    assert results["launch_bound"] == results["loss_to_sigkill"] == "passed"
+    assert results["graph_ranges"] == results["streams"] == "FAILED"
+    assert "times a discarding client" in details["overhead"]
+    assert {"launch_bound.klt", "launch_bound.raw"} <= set(
+        subprocess.check_output(["tar", "tf", tmp_path / "out/fixtures.tar.gz"], text=True).split()
+    )
+
+
+@pytest.fixture(scope="module")
+def cubin(tmp_path_factory):
+    """Nearly all of its first instructions are of line 2."""
+    folder = tmp_path_factory.mktemp("cubin")
+    nvcc = re.search("KERNLANE_NVCC:FILEPATH=(.*)", (BIN.parent / "CMakeCache.txt").read_text())[1]
+    require("NOTFOUND" not in nvcc, "needs the CUDA toolkit")
+    (folder / "known_counts.cu").write_text(
+        'extern "C" __global__ void hot_line(volatile float* out) {\n'
+        f"  {'*out = *out * *out; ' * 6}\n}}\n"
+    )
+    command = [nvcc, "-cubin", "-lineinfo", "-arch=sm_90", "known_counts.cu"]
+    subprocess.run(command, cwd=folder, check=True)
+    return folder / "known_counts.cubin"
+
+
+@pytest.mark.parametrize(("error", "result"), [(1.04, "passed"), (1.07, "FAILED")])
+def test_counters(bench, cubin, tmp_path, error, result):
+    # The stand-in's value is a kernel's work times the length of the counter's name.
+    is_right = result == "passed"
+    operation = len("smsp__sass_thread_inst_executed_op_fadd_pred_on.sum")
+    bench.program(
+        "known_counts",
+        f"load={cubin} copy_bytes=100 fp32_flops=7 fp64_flops=7 hot_line=9 sleep=5",
+        bytes=100 * len("dram__bytes_write.sum") * (1 if is_right else error),
+        flops=7 * 4 * operation * error,
+        hot_line=2 if is_right else 1,
+    )
+    # It adds up the work of all the passes of a measurement, which are 8.
+    bench.program(
+        "checkpoint_replay",
+        "push=pass k=5 pop " * 32,
+        right_passes=32 if is_right else 1,
+        warps=8 * 5 * len("smsp__warps_launched.sum") * error,
+    )
+    libraries = tmp_path / "lib"
+    libraries.mkdir()
+    for library in Path(bench.standin["LD_LIBRARY_PATH"]).glob("lib*"):
+        (libraries / library.name).write_bytes(library.read_bytes())
+    (libraries / "libcheckpoint.so").touch()
+
+    results, details = bench.check("counters", LD_LIBRARY_PATH=str(libraries))
+    # The stand-in's percentages mean nothing.
+    assert (results.pop("roofline"), results.pop("counter_tracks")) == ("FAILED", "FAILED")
+    assert "fp32_flops 1428 of" in details["roofline"]
+    assert "51% active" in details["counter_tracks"]
+    assert (len(results), set(results.values())) == (7, {result}), details
+    assert ("(-3.8%)" if is_right else "(-6.5%)") in details["known_operations"]
+
+
+def test_counters_without_permission_are_not_run(bench):
+    results, details = bench.check("counters", STANDIN_FAULT="denied")
+    assert set(results.values()) == {"not run"}
+    assert "administrators" in details["known_bytes"]
+
+
+def test_gains(bench, tmp_path):
+    """A simulated run takes the place of each recording, and the real `diagnose` reads it."""
+
+    def simulate(example, workload, claimed_share=1):
+        machine = workload(1)
+        host = machine.ranks[0].threads[0]
+        steps, host.script = host.script, []
+        with host.range("measured"):
+            host.script += steps
+        span, mended = machine.run(), workload(1, mended=True).run()
+        (tmp_path / f"{example}-run").mkdir()
+        write_trace(machine, "nvprof", tmp_path / f"{example}-run").rename(tmp_path / example)
+        for twin, time in (("flawed", span), ("mended", span - claimed_share * (span - mended))):
+            (tmp_path / f"{example}-{twin}.json").write_text(json.dumps({"seconds": time / 1e9}))
+
+    simulate("needless_sync", workloads.needless_sync)
+    simulate("pageable_copies", workloads.pageable_copies, claimed_share=0.6)
+    simulate("allocation", workloads.needless_sync)
+    kernlane = bench.script(
+        "kernlane",
+        f'[ "$1" = record ] || exec {KERNLANE} "$@"\n'
+        f'name=$(basename "$4" .klt)\ncd {tmp_path}\ncp "${{name%-*}}" "$4" && cat "$name.json"',
+    )
+    results, details = bench.check("gains", kernlane)
+    assert [name for name, result in results.items() if result == "passed"] == [
+        "gain_of_needless_sync"
+    ], details
+    assert re.search(r"predicted and .* measured \(\+\d\d%\)", details["gain_of_pageable_copies"])
+    assert details["gain_of_allocation"] == "needless-sync ranks first, not allocation"
