@@ -24,6 +24,7 @@ constexpr auto kCommands = std::to_array<CommandEntry>({
     {"report", declare_report, "One table in full; without NAME, list the reports"},
     {"info", declare_info, "Format, versions, processes, devices, row counts and losses"},
     {"counters", declare_counters, "The counter directory of a trace, or of an NVIDIA chip"},
+    {"diff", declare_diff, "What changed between two runs, and whether it exceeds the noise"},
     {"query", declare_query, "SQL over the traces"},
     {"convert", declare_convert,
      "Write the traces, or a window of them, as one .klt, nvprof, Perfetto or Chrome file"},

@@ -127,7 +127,7 @@ def test_extreme_values_in_every_column(corpus, profile, seed):
             profile.add(table.removeprefix(PREFIX), **row)
     path = profile.save_in_layout_of(template)
     lacked = {"stacks", "ranges-on-gpu", "operators", "python", "os-runtime"}
-    lacked |= {"layers", "inferences", "network"}
+    lacked |= {"layers", "inferences", "network", "steps"}
     for command in [["summary"], ["info"], *(["report", name] for name in report_names())]:
         assert run(*command, path).stdout
         assert json.loads(run(*command, path, "--format", "json").stdout) or command[-1] in lacked

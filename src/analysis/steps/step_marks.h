@@ -3,7 +3,6 @@
 // The ways to find where steps begin and end on the host.
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "analysis/steps/steps.h"
@@ -16,9 +15,6 @@ struct StepMarks {
   std::string origin;
   std::vector<Step> steps;
 };
-
-// "step" for "step 12", "step#12", "step_12" and "step[12]". Empty for a name that is a number.
-std::string_view without_trailing_number(std::string_view name);
 
 // By the first way that gives any.
 StepMarks find_step_marks(const Scope& scope);

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <tuple>
 
+#include "analysis/steps/lost_launches.h"
 #include "analysis/steps/step_marks.h"
 #include "analysis/steps/warm_up.h"
 
@@ -17,6 +19,36 @@ void number_in_order(std::vector<Step>& steps) {
     const bool follows = index > 0 && steps[index - 1].process == steps[index].process;
     steps[index].number = follows ? steps[index - 1].number + 1 : 1;
     steps[index].time = steps[index].host;
+  }
+}
+
+// A profiler can start or stop in the middle of a step, and PyTorch's often ends on the stub of
+// one. Such a step has clearly less work than all between the ends, or else a tenth of their time.
+void mark_cut_ends_of_process(std::span<Step> steps, std::span<const size_t> operations) {
+  if (steps.size() < 2) return;
+  const bool is_pair = steps.size() == 2;
+  size_t fewest = SIZE_MAX;
+  Nanos shortest = kLatest;
+  for (size_t index = is_pair ? 0 : 1; index + 1 < steps.size(); ++index) {
+    fewest = std::min(fewest, operations[index]);
+    shortest = std::min(shortest, steps[index].host.duration());
+  }
+  // The first of two may be a warm-up with far more work.
+  const size_t tenths = is_pair ? 2 : 8;
+  const auto judge = [&](size_t index) {
+    steps[index].is_partial = fewest == 0 && operations[index] == 0
+                                  ? steps[index].host.duration() < shortest / (is_pair ? 100 : 10)
+                                  : 10 * operations[index] < tenths * fewest;
+  };
+  judge(0);
+  judge(steps.size() - 1);
+}
+
+void mark_cut_ends(std::span<Step> steps, std::span<const size_t> operations) {
+  for (size_t first = 0, end = 0; first < steps.size(); first = end) {
+    while (end < steps.size() && steps[end].process == steps[first].process) ++end;
+    mark_cut_ends_of_process(steps.subspan(first, end - first),
+                             operations.subspan(first, end - first));
   }
 }
 
@@ -44,10 +76,12 @@ Steps::Steps(const Scope& scope) : trace_(scope.trace) {
   number_in_order(steps_);
   make_lanes();
   if (steps_.empty()) return;
-  assign_work();
+  const std::vector<size_t> operations = assign_work();
   // A thread's own lane comes last, and so decides.
   for (const Lane& lane : by_process_) time_lane(lane);
   for (const Lane& lane : by_thread_) time_lane(lane);
+  if (source_ != StepSource::kLaunchPattern && source_ != StepSource::kInference)
+    mark_cut_ends(steps_, operations);
   mark_warm_up(steps_);
   if (scope.is_filtered()) keep_chosen(scope);
 }
@@ -74,18 +108,27 @@ void Steps::make_lanes() {
   }
 }
 
-void Steps::assign_work() {
+std::vector<size_t> Steps::assign_work() {
   const GpuOps& ops = trace_.gpu_ops;
   const ApiCalls& calls = trace_.api_calls;
+  std::optional<LostLaunches> lost;
+  const auto step_of = [&](GpuOpId op) {
+    if (const ApiCallId call = ops.launch[op]; call.valid())
+      return charged_at(calls.thread[call], calls.start[call]);
+    if (!lost) lost.emplace(trace_);
+    const std::optional<Nanos> time = lost->time_of(op);
+    const Lane& lane = by_process_[trace_.devices.process[ops.device[op]].value];
+    return time ? find(lane, *time, source_ == StepSource::kLaunchPattern) : StepId{};
+  };
+  std::vector<size_t> operations(steps_.size());
   of_ops_.resize(ops.size());
   for (const GpuOpId op : ops.ids()) {
-    const ApiCallId call = ops.launch[op];
-    const StepId step = call.valid() ? at(calls.thread[call], calls.start[call])
-                                     : at(trace_.devices.process[ops.device[op]], ops.start[op]);
-    of_ops_[op] = step;
-    if (step.valid())
-      steps_[step.value].time.end = std::max(steps_[step.value].time.end, ops.end[op]);
+    const StepId step = of_ops_[op] = step_of(op);
+    if (!step.valid()) continue;
+    ++operations[step.value];
+    steps_[step.value].time.end = std::max(steps_[step.value].time.end, ops.end[op]);
   }
+  return operations;
 }
 
 void Steps::time_lane(const Lane& lane) {
@@ -118,20 +161,30 @@ void Steps::keep_chosen(const Scope& scope) {
   make_lanes();
 }
 
-StepId Steps::find(const Lane& lane, Nanos host_time) const {
-  const auto next = std::ranges::upper_bound(lane.starts, host_time);
-  if (next == lane.starts.begin()) return {};
-  const StepId step = lane.steps[static_cast<size_t>(next - lane.starts.begin()) - 1];
-  return host_time <= steps_[step.value].host.end ? step : StepId{};
+const Steps::Lane& Steps::lane_of(ThreadId thread) const {
+  const Lane& own = by_thread_[thread.value];
+  return own.steps.empty() ? by_process_[trace_.threads.process[thread].value] : own;
+}
+
+StepId Steps::find(const Lane& lane, Nanos host_time, bool takes_gaps) const {
+  const auto next =
+      static_cast<size_t>(std::ranges::upper_bound(lane.starts, host_time) - lane.starts.begin());
+  if (next == 0) return {};
+  const StepId step = lane.steps[next - 1];
+  if (host_time <= steps_[step.value].host.end) return step;
+  return takes_gaps && next < lane.steps.size() ? lane.steps[next] : StepId{};
 }
 
 StepId Steps::at(ProcessId process, Nanos host_time) const {
-  return find(by_process_[process.value], host_time);
+  return find(by_process_[process.value], host_time, false);
 }
 
 StepId Steps::at(ThreadId thread, Nanos host_time) const {
-  const Lane& own = by_thread_[thread.value];
-  return own.steps.empty() ? at(trace_.threads.process[thread], host_time) : find(own, host_time);
+  return find(lane_of(thread), host_time, false);
+}
+
+StepId Steps::charged_at(ThreadId thread, Nanos host_time) const {
+  return find(lane_of(thread), host_time, source_ == StepSource::kLaunchPattern);
 }
 
 }  // namespace kernlane

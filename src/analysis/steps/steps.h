@@ -51,12 +51,14 @@ class Steps {
   std::span<const Step> all() const { return steps_; }
   const Step& operator[](StepId step) const { return steps_[step.value]; }
 
-  // The step in which work was launched or, if its launch is not in the trace, in which it began.
+  // The step in which work was launched or, if the trace lacks the call, most likely was.
   StepId of(GpuOpId op) const { return of_ops_.empty() ? StepId{} : of_ops_[op]; }
   // The step that the host was in. None between steps.
   StepId at(ProcessId process, Nanos host_time) const;
   // The same, but where threads run steps side by side, a thread is in its own.
   StepId at(ThreadId thread, Nanos host_time) const;
+  // The same again, but a launch pattern has no real ends, so its gaps count for the next step.
+  StepId charged_at(ThreadId thread, Nanos host_time) const;
 
   StepSource source() const { return source_; }
   // To follow "Steps come from": "the ranges named 'iteration'". Empty if there are none.
@@ -70,10 +72,12 @@ class Steps {
   };
 
   void make_lanes();
-  void assign_work();
+  // Returns how many operations each step has.
+  std::vector<size_t> assign_work();
   void time_lane(const Lane& lane);
   void keep_chosen(const Scope& scope);
-  StepId find(const Lane& lane, Nanos host_time) const;
+  const Lane& lane_of(ThreadId thread) const;
+  StepId find(const Lane& lane, Nanos host_time, bool takes_gaps) const;
 
   const Trace& trace_;
   StepSource source_ = StepSource::kNone;

@@ -1,5 +1,6 @@
 #include "analysis/steps/warm_up.h"
 
+#include <algorithm>
 #include <cmath>
 #include <vector>
 
@@ -20,9 +21,9 @@ size_t count_warm_up(std::span<const Nanos> durations) {
   const double least_share = later.size() < 3 ? 0.25 : 0.1;
   const double limit =
       usual + std::max(kDeviations * percentile_of(values, 50), least_share * usual);
-  size_t count = 0;
-  while (count<half&& static_cast<double>(durations[count])> limit) ++count;
-  return count;
+  const auto is_slow = [&](Nanos duration) { return static_cast<double>(duration) > limit; };
+  const std::span earlier = durations.first(half);
+  return static_cast<size_t>(std::ranges::find_if_not(earlier, is_slow) - earlier.begin());
 }
 
 }  // namespace kernlane

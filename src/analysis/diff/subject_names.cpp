@@ -1,0 +1,102 @@
+#include "analysis/diff/subject_names.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "analysis/steps/range_names.h"
+#include "base/demangle.h"
+#include "base/key_map.h"
+
+namespace kernlane {
+namespace {
+
+std::string_view without_parameters(std::string_view name) {
+  if (!name.ends_with(')')) return name;
+  int depth = 0;
+  for (size_t place = name.size(); place-- > 1;) {
+    if (name[place] == ')') ++depth;
+    if (name[place] == '(' && --depth == 0) return name.substr(0, place);
+  }
+  return name;
+}
+
+std::string loose_kernel_name(std::string_view name) {
+  struct Rule {
+    re2::RE2 pattern;
+    const char* replacement;
+  };
+  static const std::array<Rule, 8> rules = {{
+      {{R"(^void |\bconst\b)"}, ""},
+      {{R"(\(anonymous namespace\)|<unnamed>|_GLOBAL__N_\w*)"}, "?"},
+      {{R"(\{lambda\(([^{}]*)\)#(\d+)\})"}, R"(lambda(\1)\2)"},
+      {{R"(\[lambda\(([^\[\]]*)\) \(instance (\d+)\)\])"}, R"(lambda(\1)\2)"},
+      {{R"(([<,] ?)\([^()]*\)(-?\d))"}, R"(\1\2)"},
+      {{R"(\b(\d+)[ul]+\b)"}, R"(\1)"},
+      {{R"(\btrue\b)"}, "1"},
+      {{R"(\bfalse\b)"}, "0"},
+  }};
+  const std::string whole = demangle(name);
+  std::string loose(without_parameters(whole));
+  for (const Rule& rule : rules) re2::RE2::GlobalReplace(&loose, rule.pattern, rule.replacement);
+  std::erase(loose, ' ');
+  return loose;
+}
+
+}  // namespace
+
+RangeNamer::RangeNamer(const Trace& trace, const Steps& steps) {
+  // Without steps to compare, only their many numbers give counters away.
+  constexpr size_t kMostNumbersInOneStep = 16;
+  struct Seen {
+    uint32_t step_number;
+    bool comes_back = false;
+  };
+  const Ranges& ranges = trace.ranges;
+  tsl::robin_map<uint32_t, Seen, KeyHash> seen;
+  for (const RangeId range : ranges.ids()) {
+    const StepId step = steps.charged_at(ranges.thread[range], ranges.start[range]);
+    const uint32_t number = step.valid() ? steps[step].number : 0;
+    Seen& name = seen.try_emplace(ranges.name[range].value, Seen{number}).first.value();
+    name.comes_back = name.comes_back || name.step_number != number;
+  }
+  struct Numbers {
+    size_t all = 0;
+    size_t coming_back = 0;
+  };
+  std::map<std::string_view, Numbers> by_stem;
+  for (const auto& [id, name] : seen) {
+    const std::string_view whole = trace.strings[StringId{id}];
+    const std::string_view stem = without_trailing_number(whole);
+    if (stem == whole || without_operator_numbers(whole) != whole) continue;
+    ++by_stem[stem].all;
+    by_stem[stem].coming_back += name.comes_back ? 1 : 0;
+  }
+  const bool has_turns =
+      std::ranges::any_of(steps.all(), [](const Step& step) { return step.number > 1; });
+  for (const auto& [stem, numbers] : by_stem) {
+    if (has_turns ? numbers.all > 1 && 2 * numbers.coming_back < numbers.all
+                  : numbers.all > kMostNumbersInOneStep)
+      counted_.insert(stem);
+  }
+  for (const Step& step : steps.all()) {
+    if (step.range.valid())
+      counted_.insert(without_trailing_number(trace.strings[ranges.name[step.range]]));
+  }
+}
+
+std::string_view RangeNamer::name_of(std::string_view whole) const {
+  const std::string_view name = without_operator_numbers(whole);
+  const std::string_view stem = without_trailing_number(name);
+  if (!counted_.contains(stem)) return name;
+  return stem.empty() ? "(numbered)" : stem;
+}
+
+std::string loose_name(SubjectKind kind, std::string_view name) {
+  if (kind == SubjectKind::kKernel) return loose_kernel_name(name);
+  return std::string(kind == SubjectKind::kRange ? without_trailing_number(name) : name);
+}
+
+}  // namespace kernlane
