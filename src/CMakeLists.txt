@@ -34,9 +34,17 @@ target_include_directories(kernlane_model PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/i
 target_include_directories(kernlane_counters PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/ids")
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
-add_executable(kernlane ${cli_sources})
-kernlane_use_common_headers(kernlane)
-target_link_libraries(kernlane PRIVATE kernlane_analysis kernlane_launcher kernlane_nvprof kernlane_render kernlane_sql CLI11::CLI11)
+list(FILTER cli_sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(kernlane_cli STATIC ${cli_sources})
+kernlane_use_common_headers(kernlane_cli)
+target_link_libraries(kernlane_cli PUBLIC kernlane_analysis kernlane_launcher kernlane_nvprof kernlane_render kernlane_sql CLI11::CLI11)
+target_compile_definitions(kernlane_cli PRIVATE KERNLANE_VERSION="${PROJECT_VERSION}")
+
+add_executable(kernlane cli/main.cpp)
+target_link_libraries(kernlane PRIVATE kernlane_cli)
 add_dependencies(kernlane kernlane-inject)
-target_compile_definitions(kernlane PRIVATE KERNLANE_VERSION="${PROJECT_VERSION}")
 install(TARGETS kernlane)
+
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(mpi)
+endif()

@@ -75,11 +75,15 @@ std::vector<DeviceUse> device_use(const Scope& scope) {
     measure(trace.gpu_ops, list, scope.span_of(process),
             uses.emplace_back(DeviceUse{device, std::ssize(list), scope.duration_of(process)}));
   }
+  sort_uses(trace, uses);
+  return uses;
+}
+
+void sort_uses(const Trace& trace, std::vector<DeviceUse>& uses) {
   std::ranges::sort(uses, {}, [&](const DeviceUse& use) {
     return std::tuple(use.operations == 0, trace.devices.process[use.device],
                       trace.devices.ordinal[use.device]);
   });
-  return uses;
 }
 
 }  // namespace kernlane

@@ -14,7 +14,9 @@ struct DeviceUse {
   Nanos busy = 0;    // The union of its work: operations overlap, even on one stream.
 };
 
-// The chosen devices: those with work first, then by process and ordinal.
+// The chosen devices, as sort_uses() leaves them.
 std::vector<DeviceUse> device_use(const Scope& scope);
+// Those with work first, then by process and ordinal.
+void sort_uses(const Trace& trace, std::vector<DeviceUse>& uses);
 
 }  // namespace kernlane

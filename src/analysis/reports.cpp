@@ -4,6 +4,8 @@
 #include <iterator>
 #include <vector>
 
+#include "analysis/finish_report.h"
+
 namespace kernlane {
 
 std::span<const Report> all_reports() {
@@ -65,7 +67,10 @@ const std::map<std::string, bool GroupBy::*>& grouping_keys() {
 }
 
 ResultTable make_report(const Report& report, const Scope& scope) {
-  ResultTable table = report.make(scope);
+  return finish_report(report, scope, report.make(scope));
+}
+
+ResultTable finish_report(const Report& report, const Scope& scope, ResultTable table) {
   if (scope.question.top) table.limit_rows(*scope.question.top);
   if (scope.is_filtered() && report.filters != 0) {
     table.empty_reason = "No rows match the filters.";

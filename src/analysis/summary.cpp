@@ -1,3 +1,5 @@
+#include "analysis/summary.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -5,9 +7,10 @@
 #include <filesystem>
 #include <map>
 
-#include "analysis/busy.h"
 #include "analysis/metrics/metric_reports.h"
 #include "analysis/overviews.h"
+#include "analysis/percent.h"
+#include "analysis/ranks/rank_names.h"
 #include "analysis/reports.h"
 #include "base/parallel.h"
 #include "base/units.h"
@@ -41,10 +44,6 @@ constexpr auto kSections = std::to_array<Section>({{gpu_report, 10},
 constexpr size_t kDeviceRows = 8;
 // Groups share the rows of a section, down to this many each.
 constexpr size_t kFewestRows = 3;
-
-Cell percent_of(Nanos part, Nanos whole) {
-  return whole > 0 ? Cell{100 * static_cast<double>(part) / static_cast<double>(whole)} : Cell{};
-}
 
 std::string describe_commands(const Scope& scope) {
   const Processes& processes = scope.trace.processes;
@@ -109,7 +108,7 @@ bool has_instruction_counts(const Trace& trace) {
                             &SharedAccess::schema, &instruction::Count::schema}) != 0;
 }
 
-std::vector<std::string> caveats(const Scope& scope) {
+std::vector<std::string> caveats(const Scope& scope, const RunFacts& facts) {
   using namespace activity;
   std::vector<std::string> notes = scope.trace.notes;
   notes.insert(notes.end(), scope.trace.doubts.begin(), scope.trace.doubts.end());
@@ -122,8 +121,9 @@ std::vector<std::string> caveats(const Scope& scope) {
               "the busy share say little about a normal run."
             : "Kernels were traced one at a time, so none overlap as they might in a normal run.");
   }
-  if (std::string pointer = point_to_counters(scope.trace); !pointer.empty())
-    notes.push_back(std::move(pointer));
+  if (!facts.pointer_to_counters.empty()) notes.push_back(facts.pointer_to_counters);
+  if (std::string missing = describe_missing_ranks(scope.trace); !missing.empty())
+    notes.push_back(std::move(missing));
   if (has_pc_samples(scope.trace)) {
     notes.emplace_back("The trace has PC samples: see `kernlane report source` and `stalls`.");
   } else if (has_instruction_counts(scope.trace)) {
@@ -138,12 +138,11 @@ std::vector<std::string> caveats(const Scope& scope) {
   return notes;
 }
 
-ResultTable run_table(const Scope& scope, std::span<const InputInfo> files,
-                      const std::vector<DeviceUse>& uses) {
+ResultTable run_table(const Scope& scope, std::span<const InputInfo> files, const RunFacts& facts) {
   Nanos busy = 0;
   Nanos spans = 0;
   int64_t used = 0;
-  for (const DeviceUse& use : uses) {
+  for (const DeviceUse& use : facts.uses) {
     if (use.operations == 0) continue;
     busy = saturating_add(busy, use.busy);
     spans = saturating_add(spans, use.span);
@@ -151,12 +150,10 @@ ResultTable run_table(const Scope& scope, std::span<const InputInfo> files,
   }
   int64_t processes = 0;
   TimeSpan span;
-  Nanos in_range = 0;
   for (const ProcessId process : scope.trace.processes.ids()) {
     if (!scope.has_process(process)) continue;
     ++processes;
     span.include(scope.span_of(process));
-    if (scope.question.filter.range) in_range = std::max(in_range, scope.duration_of(process));
   }
 
   const Losses& losses = scope.trace.losses;
@@ -178,9 +175,9 @@ ResultTable run_table(const Scope& scope, std::span<const InputInfo> files,
   if (losses.partial()) state = "partial trace";
   table.add_cells({table.keep(describe_commands(scope)), table.keep(describe_files(files)),
                    processes, table.keep(describe_filter(scope.question.filter)),
-                   scope.question.filter.range ? in_range : span.duration(),
+                   scope.question.filter.range ? facts.time_in_range : span.duration(),
                    percent_of(busy, spans), used > 0 ? Cell{busy / used} : Cell{}, state});
-  table.notes = caveats(scope);
+  table.notes = caveats(scope, facts);
   return table;
 }
 
@@ -224,25 +221,42 @@ ResultTable devices_table(const Scope& scope, const std::vector<DeviceUse>& uses
   return table;
 }
 
+RunFacts find_run_facts(const Scope& scope) {
+  RunFacts facts{device_use(scope), 0, point_to_counters(scope.trace)};
+  for (const ProcessId process : scope.trace.processes.ids()) {
+    if (scope.question.filter.range && scope.has_process(process))
+      facts.time_in_range = std::max(facts.time_in_range, scope.duration_of(process));
+  }
+  return facts;
+}
+
 }  // namespace
 
 Needs summary_needs() {
   return {.links = true, .copies = true, .row_counts = true, .details = {&metric::Name::schema}};
 }
 
-Document summarize(const Scope& scope, std::span<const InputInfo> files) {
-  std::vector<DeviceUse> uses;
-  Document sections(kSections.size());
+SummaryContent find_summary_content(const Scope& scope) {
+  SummaryContent content{{}, Document(kSections.size())};
   parallel_for(kSections.size() + 1, [&](size_t task) {
     if (task == 0) {
-      uses = device_use(scope);
+      content.run = find_run_facts(scope);
     } else {
-      sections[task - 1] = kSections[task - 1].make(scope);
+      content.sections[task - 1] = kSections[task - 1].make(scope);
     }
   });
+  return content;
+}
 
-  Document document = {run_table(scope, files, uses), losses_report(scope),
-                       devices_table(scope, uses)};
+Document summarize(const Scope& scope, std::span<const InputInfo> files) {
+  return lay_out_summary(scope, files, find_summary_content(scope));
+}
+
+Document lay_out_summary(const Scope& scope, std::span<const InputInfo> files,
+                         SummaryContent content) {
+  Document& sections = content.sections;
+  Document document = {run_table(scope, files, content.run), losses_report(scope),
+                       devices_table(scope, content.run.uses)};
   bool has_activity = false;
   for (size_t index = 0; index < sections.size(); ++index) {
     ResultTable& table = document.emplace_back(std::move(sections[index]));

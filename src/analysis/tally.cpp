@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "analysis/duration_counts.h"
 #include "base/parallel.h"
 
 namespace kernlane {
@@ -48,6 +49,8 @@ void Tally::choose_group(Subject subject, Place place) {
 
 std::vector<Tally::Group> Tally::finish() {
   parallel_for(groups_.size(), [&](size_t number) {
+    if (scope_.question.is_for_part && !by_.process)
+      groups_[number].packed_durations = DurationCounts::pack(durations_[number]);
     groups_[number].statistics = statistics_of(durations_[number]);
     durations_[number] = {};
   });
@@ -114,7 +117,9 @@ void add_statistics_fields(ResultTable& table) {
 
 void add_statistics(ResultTable& table, const Tally::Group& group) {
   const Statistics& s = group.statistics;
-  table.add_cells({s.count, s.total, group.percent, s.mean, s.median, s.min, s.max, s.stddev});
+  const Cell median =
+      group.packed_durations.empty() ? Cell{s.median} : table.keep(group.packed_durations);
+  table.add_cells({s.count, s.total, group.percent, s.mean, median, s.min, s.max, s.stddev});
 }
 
 ResultTable plain_table(const Scope& scope, Tally& tally, std::string key, std::string title,

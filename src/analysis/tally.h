@@ -33,6 +33,8 @@ class Tally {
     size_t number;  // As add() gave it.
     Statistics statistics;
     double percent;  // Of the total of its place.
+    // For Question::is_for_part: DurationCounts, which then stand in the median's cell.
+    std::string packed_durations;
   };
 
   // What its records have a place in. The rest of the question's grouping does not apply to them.

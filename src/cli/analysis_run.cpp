@@ -1,8 +1,11 @@
 #include "cli/analysis_run.h"
 
 #include "analysis/overviews.h"
+#include "analysis/parts/joined.h"
 #include "cli/console.h"
+#include "cli/crew.h"
 #include "model/build_trace.h"
+#include "model/loss_kinds.h"
 #include "model/ranks/alignment.h"
 #include "model/warnings.h"
 
@@ -17,18 +20,46 @@ Trace load(Inputs& inputs, const Needs& needs, Clocks clocks) {
   return trace;
 }
 
+std::unique_ptr<Joined> read_one_by_one(Inputs& inputs, Topic topic, const Options& options) {
+  return Joined::gather(topic, options.question, [&](const Order& order, Joined& joined) {
+    std::vector<FileVerdict> verdicts;
+    const auto take = [&](FileResult result) {
+      if (result.verdict.kind == FileVerdict::Kind::kRead) joined.add(std::move(result.part));
+      verdicts.push_back(std::move(result.verdict));
+    };
+    if (options.crew != nullptr) {
+      options.crew->share(inputs, order, take);
+    } else {
+      for (size_t file = 0; file < inputs.file_count(); ++file)
+        take(work_on_file(inputs, file, order));
+    }
+    joined.trace.losses.add(loss::kUnreadableFile, inputs.accept(verdicts));
+  });
+}
+
 }  // namespace
 
 AnalysisRun::AnalysisRun(const Options& options, const Needs& needs, Clocks clocks)
+    : AnalysisRun(options, needs, clocks, std::nullopt) {}
+
+AnalysisRun::AnalysisRun(const Options& options, const Needs& needs, Clocks clocks,
+                         std::optional<Topic> topic)
     : style_(choose_style(options)),
       inputs_(options.traces, warn),
       output_(open_output(options, inputs_)),
-      trace_(load(inputs_, Scope::needs_of(options.question, needs), clocks)),
-      scope_(trace_, options.question) {
-  if (const std::vector<std::string> repeats = find_repeated_sources(trace_); !repeats.empty())
+      joined_(topic && inputs_.file_count() > 1 ? read_one_by_one(inputs_, *topic, options)
+                                                : nullptr),
+      loaded_(joined_ ? Trace{} : load(inputs_, Scope::needs_of(options.question, needs), clocks)),
+      scope_(joined_ ? joined_->trace : loaded_, options.question) {
+  if (const std::vector<std::string> repeats = find_repeated_sources(scope_.trace);
+      !repeats.empty())
     warn(repeats.front());
-  for (const std::string& problem : scope_.unmatched_filters()) warn(problem);
+  std::ranges::for_each(joined_ ? joined_->unmatched_filters() : scope_.unmatched_filters(), warn);
 }
+
+AnalysisRun::~AnalysisRun() = default;
+
+int64_t AnalysisRun::events() const { return joined_ ? joined_->events() : count_events(loaded_); }
 
 void AnalysisRun::print(const ResultTable& table) const {
   render(table, style_, *output_);
@@ -48,6 +79,6 @@ void AnalysisRun::say_remarks(const ResultTable& table) const {
   for (const std::string& note : table.notes) say(note);
 }
 
-void AnalysisRun::warn_of_losses() const { std::ranges::for_each(warnings_of(trace_), warn); }
+void AnalysisRun::warn_of_losses() const { std::ranges::for_each(warnings_of(scope_.trace), warn); }
 
 }  // namespace kernlane::cli

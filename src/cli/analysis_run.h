@@ -6,6 +6,11 @@
 #include "cli/commands.h"
 #include "formats/inputs.h"
 
+namespace kernlane {
+class Joined;
+enum class Topic : uint8_t;
+}  // namespace kernlane
+
 namespace kernlane::cli {
 
 // The steps that every printing command shares: claim the output, load the trace, apply the
@@ -13,6 +18,18 @@ namespace kernlane::cli {
 class AnalysisRun {
  public:
   AnalysisRun(const Options& options, const Needs& needs, Clocks clocks = Clocks::kAsRecorded);
+  // With a topic, several files are read one by one. The scope is then of their outlines, and
+  // joined() has the rest.
+  AnalysisRun(const Options& options, const Needs& needs, Clocks clocks,
+              std::optional<Topic> topic);
+  ~AnalysisRun();
+
+  // Null if the trace was loaded whole.
+  Joined* joined() const { return joined_.get(); }
+  // The GPU operations, API calls and ranges of all files.
+  int64_t events() const;
+  // For another load of the same files, which repeats no warning.
+  RecordSupply supply() { return inputs_.supply(); }
 
   const Scope& scope() const { return scope_; }
   std::span<const InputInfo> files() const { return inputs_.files(); }
@@ -31,7 +48,8 @@ class AnalysisRun {
   Style style_;
   Inputs inputs_;
   std::unique_ptr<Output> output_;
-  Trace trace_;
+  std::unique_ptr<Joined> joined_;
+  Trace loaded_;
   Scope scope_;
 };
 

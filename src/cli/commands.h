@@ -13,7 +13,10 @@
 
 namespace kernlane::cli {
 
+class Crew;
+
 struct Options {
+  Crew* crew = nullptr;  // Other processes to share files with.
   std::vector<std::string> traces;
   std::string report;
   Question question;

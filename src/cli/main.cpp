@@ -1,43 +1,6 @@
-#include <csignal>
-#include <exception>
-#include <new>
-#include <string>
-
-#include "base/error.h"
-#include "base/temporary.h"
-#include "cli/commands.h"
-#include "cli/console.h"
-
-namespace {
-
-enum ExitStatus : uint8_t { kSuccess = 0, kFailure = 1, kWrongUsage = 2 };
-
-}  // namespace
+#include "cli/program.h"
 
 int main(int argc, char** argv) {
-  using namespace kernlane;
-  // A failed write must come back as an error, so that unfinished files are cleared away.
-  // An empty handler, unlike ignoring, is not passed on to a recorded program.
-  for (const int signal_number : {SIGPIPE, SIGXFSZ}) {
-    if (std::signal(signal_number, [](int /*unused*/) {}) == SIG_IGN)
-      std::signal(signal_number, SIG_IGN);
-  }
-  remove_temporaries_on_signals();
-  try {
-    cli::Options options;
-    const cli::Command command = cli::parse_arguments(argc, argv, options);
-    return command ? command() : kSuccess;
-  } catch (const PipeClosed&) {
-    return kSuccess;
-  } catch (const UsageError& error) {
-    cli::say(std::string(error.what()) + ". See --help.");
-    return kWrongUsage;
-  } catch (const std::bad_alloc&) {
-    cli::say(
-        "out of memory. Cut a window with `kernlane convert --from --to`, or use a machine with "
-        "more.");
-  } catch (const std::exception& error) {
-    cli::say(error.what());
-  }
-  return kFailure;
+  using namespace kernlane::cli;
+  return run_guarded([&] { return run_command_line(argc, argv, nullptr); });
 }

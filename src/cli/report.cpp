@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include "analysis/finish_report.h"
+#include "analysis/parts/joined.h"
 #include "analysis/reports.h"
 #include "base/error.h"
 #include "cli/analysis_run.h"
@@ -30,9 +32,14 @@ int run_report(const Options& options) {
   fitted.question = fit_question(options.question, *report, [&](std::string_view option) {
     warn(fmt::format("{} does not apply to the {} report", option, report->name));
   });
-  const AnalysisRun run(fitted, report->needs, report->clocks);
+  const std::optional<Topic> topic = topic_of_report(report->name);
+  if (options.crew != nullptr && !topic)
+    warn(fmt::format("the {} report is made by the first process alone", report->name));
+  const AnalysisRun run(fitted, report->needs, report->clocks, topic);
   if (report->make != losses_report) run.warn_of_losses();
-  run.print(make_report(*report, run.scope()));
+  run.print(run.joined() != nullptr
+                ? finish_report(*report, run.scope(), run.joined()->take_report(run.scope()))
+                : make_report(*report, run.scope()));
   return 0;
 }
 

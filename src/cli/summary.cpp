@@ -1,4 +1,5 @@
 #include "analysis/overviews.h"
+#include "analysis/parts/joined.h"
 #include "cli/analysis_run.h"
 #include "cli/shared_flags.h"
 
@@ -7,8 +8,12 @@ namespace {
 
 int run_summary(const Options& options) {
   require_traces(options);
-  const AnalysisRun run(options, summary_needs());
-  run.print(summarize(run.scope(), run.files()));
+  const AnalysisRun run(options, summary_needs(), Clocks::kAsRecorded, Topic::kSummary);
+  const Scope& scope = run.scope();
+  const Document document = lay_out_summary(
+      scope, run.files(),
+      run.joined() != nullptr ? run.joined()->take_summary(scope) : find_summary_content(scope));
+  run.print(document);
   return 0;
 }
 

@@ -68,28 +68,59 @@ class SourceLabeller final : public RecordSink {
   const std::string& label_;
 };
 
+// An error that was kept as text, or came from another process.
+class RepeatedError final : public Error {
+ public:
+  explicit RepeatedError(const std::string& text) : Error({}, {}, {}), original_(text) {}
+  const char* what() const noexcept override { return original_.what(); }
+
+ private:
+  std::runtime_error original_;
+};
+
+// Runs `work`, and turns what it throws into a verdict.
+FileVerdict judge(const std::string& path, const std::function<FileVerdict()>& work) {
+  using enum FileVerdict::Kind;
+  try {
+    return work();
+  } catch (const NotATrace& error) {
+    // A rank that died at once leaves an empty file where its trace should be.
+    return {is_named_as_trace(path) ? kFailed : kNoTrace, {}, {error.what()}};
+  } catch (const CompanionFile& error) {
+    return {kCompanion, {}, {error.what()}};
+  } catch (const Error& error) {
+    return {kFailed, {}, {error.what()}};
+  }
+}
+
+FileVerdict open_once(const std::string& path, std::unique_ptr<Reader>& reader) {
+  if (!reader) reader = open_reader(path);
+  const Reader::Facts& facts = reader->facts();
+  return {FileVerdict::Kind::kRead,
+          {path, facts.format, facts.version, {}, facts.source_count},
+          facts.warnings};
+}
+
 }  // namespace
 
 Inputs::Inputs(std::span<const std::string> paths, Warn warn) : warn_(std::move(warn)) {
   for (const std::string& path : paths) {
     std::error_code missing;
     Argument& argument =
-        arguments_.emplace_back(Argument{path, fs::is_directory(path, missing), {}});
-    for (std::string& file : argument.is_folder ? list_folder(path) : std::vector{path}) {
-      argument.candidates.push_back({std::move(file), nullptr});
-    }
-    candidate_count_ += argument.candidates.size();
+        arguments_.emplace_back(Argument{path, fs::is_directory(path, missing), file_count()});
+    for (std::string& file : argument.is_folder ? list_folder(path) : std::vector{path})
+      candidates_.push_back({std::move(file), nullptr});
+    argument.end = file_count();
   }
   label_namesakes();
 }
 
+Inputs::Inputs(const File& file) { candidates_.push_back({file.path, nullptr, file.label}); }
+
 // With a folder for each rank, all files have one name. Their folders then tell them apart.
 void Inputs::label_namesakes() {
   std::map<std::string, std::vector<Candidate*>> by_name;
-  for (Argument& argument : arguments_) {
-    for (Candidate& file : argument.candidates)
-      by_name[fs::path(file.path).filename()].push_back(&file);
-  }
+  for (Candidate& file : candidates_) by_name[fs::path(file.path).filename()].push_back(&file);
   const auto folder_of = [](const Candidate* file) {
     return file->path.substr(0, file->path.rfind('/') + 1);
   };
@@ -106,62 +137,107 @@ void Inputs::label_namesakes() {
 void Inputs::read(RecordSink& sink) {
   files_.clear();
   int64_t unreadable = 0;
-  for (Argument& argument : arguments_) {
+  for (const Argument& argument : arguments_) {
     if (argument.is_folder) {
       unreadable += read_folder(argument, sink);
     } else {
-      Candidate& file = argument.candidates.front();
-      if (!file.reader) file.reader = open_reader(file.path);
-      read_open_file(file, sink);
+      Candidate& file = candidates_[argument.first];
+      send_file(file, sink, add_file(open_once(file.path, file.reader)));
     }
   }
   send_loss(sink, SourceId::at(0), loss::kUnreadableFile, unreadable);
   has_read_ = true;
 }
 
-int64_t Inputs::read_folder(Argument& folder, RecordSink& sink) {
+int64_t Inputs::read_folder(const Argument& folder, RecordSink& sink) {
   const size_t files_before = files_.size();
-  std::vector<Error> failures;
-  std::vector<Error> companions;
-  for (Candidate& file : folder.candidates) {
-    try {
-      if (!file.reader) file.reader = open_reader(file.path);
-    } catch (const NotATrace& error) {
-      // A rank that died at once leaves an empty file where its trace should be.
-      if (is_named_as_trace(file.path)) failures.push_back(error);
-      continue;
-    } catch (const CompanionFile& error) {
-      companions.push_back(error);
-      continue;
-    } catch (const Error& error) {
-      failures.push_back(error);
-      continue;
-    }
-    read_open_file(file, sink);
+  Refusals refusals;
+  for (size_t index = folder.first; index < folder.end; ++index) {
+    Candidate& file = candidates_[index];
+    const FileVerdict verdict =
+        file.failure.empty() ? judge(file.path, [&] { return open_once(file.path, file.reader); })
+                             : FileVerdict{FileVerdict::Kind::kFailed, {}, {file.failure}};
+    refusals.add(verdict);
+    if (verdict.kind == FileVerdict::Kind::kRead) send_file(file, sink, add_file(verdict));
   }
-  if (files_.size() == files_before) {
-    if (!failures.empty()) throw Error(failures.front());
-    if (!companions.empty()) throw Error(companions.front());
+  return settle_folder(folder, files_.size() != files_before, refusals);
+}
+
+std::vector<Inputs::File> Inputs::list_files() const {
+  std::vector<File> files;
+  files.reserve(file_count());
+  for (const Candidate& file : candidates_) files.push_back({file.path, file.label});
+  return files;
+}
+
+FileVerdict Inputs::try_file(size_t index, const std::function<void(const RecordSupply&)>& use) {
+  Candidate& file = candidates_[index];
+  FileVerdict verdict = judge(file.path, [&] {
+    FileVerdict opened = open_once(file.path, file.reader);
+    use([&](RecordSink& sink) { send_file(file, sink, SourceId::at(0)); });
+    return opened;
+  });
+  if (verdict.kind != FileVerdict::Kind::kRead) file.reader.reset();
+  return verdict;
+}
+
+int64_t Inputs::accept(std::span<const FileVerdict> verdicts) {
+  files_.clear();
+  int64_t unreadable = 0;
+  for (const Argument& argument : arguments_) {
+    const size_t files_before = files_.size();
+    Refusals refusals;
+    for (size_t index = argument.first; index < argument.end; ++index) {
+      const FileVerdict& verdict = verdicts[index];
+      if (verdict.kind == FileVerdict::Kind::kRead) {
+        add_file(verdict);
+        continue;
+      }
+      if (!argument.is_folder) throw RepeatedError(verdict.messages.front());
+      if (verdict.kind == FileVerdict::Kind::kFailed)
+        candidates_[index].failure = verdict.messages.front();
+      refusals.add(verdict);
+    }
+    unreadable += settle_folder(argument, files_.size() != files_before, refusals);
+  }
+  has_read_ = true;
+  return unreadable;
+}
+
+void Inputs::Refusals::add(const FileVerdict& verdict) {
+  if (verdict.kind == FileVerdict::Kind::kFailed) failures.push_back(verdict.messages.front());
+  if (verdict.kind == FileVerdict::Kind::kCompanion) companions.push_back(verdict.messages.front());
+}
+
+int64_t Inputs::settle_folder(const Argument& folder, bool has_traces,
+                              const Refusals& refusals) const {
+  if (!has_traces) {
+    if (!refusals.failures.empty()) throw RepeatedError(refusals.failures.front());
+    if (!refusals.companions.empty()) throw RepeatedError(refusals.companions.front());
     throw Error(folder.path, "the folder holds no traces",
                 "Give a folder with traces directly in it");
   }
   if (!has_read_) {
-    for (const Error& failure : failures) warn_(std::string("left out ") + failure.what());
+    for (const std::string& failure : refusals.failures) warn_("left out " + failure);
   }
-  return static_cast<int64_t>(failures.size());
+  return std::ssize(refusals.failures);
 }
 
-void Inputs::read_open_file(Candidate& file, RecordSink& sink) {
-  const Reader::Facts& facts = file.reader->facts();
+// Returns the file's first source.
+SourceId Inputs::add_file(const FileVerdict& verdict) {
   const SourceId first = SourceId::at(
       files_.empty() ? 0 : files_.back().first_source.value + files_.back().source_count);
-  files_.push_back({file.path, facts.format, facts.version, first, facts.source_count});
+  files_.emplace_back(verdict.file).first_source = first;
   if (!has_read_) {
-    for (const std::string& warning : facts.warnings) warn_(file.path + ": " + warning);
+    for (const std::string& warning : verdict.messages) warn_(verdict.file.path + ": " + warning);
   }
+  return first;
+}
+
+void Inputs::send_file(Candidate& file, RecordSink& sink, SourceId first) const {
   SourceLabeller labelled(sink, file.label);
   file.reader->read(labelled, first);
-  if (candidate_count_ > kMostKeptOpen) file.reader.reset();
+  if (file_count() > kMostKeptOpen) file.reader.reset();
 }
 
 std::unique_ptr<Output> Inputs::open_output(const std::string& path, bool replaces) const {
@@ -173,11 +249,9 @@ std::unique_ptr<Output> Inputs::open_output(const std::string& path, bool replac
 }
 
 bool Inputs::contains(const std::string& path) const {
-  return std::ranges::any_of(arguments_, [&](const Argument& argument) {
-    return std::ranges::any_of(argument.candidates, [&](const Candidate& file) {
-      std::error_code missing;
-      return fs::equivalent(file.path, path, missing);
-    });
+  return std::ranges::any_of(candidates_, [&](const Candidate& file) {
+    std::error_code missing;
+    return fs::equivalent(file.path, path, missing);
   });
 }
 

@@ -143,6 +143,15 @@ void shift_sources(Trace& trace, const ClockShifts& shifts) {
   shift_rows(trace, offsets);
 }
 
+void shift_lanes(std::span<Lane> lanes, const ClockShifts& shifts) {
+  for (Lane& lane : lanes) {
+    const auto found = shifts.find(lane.clock);
+    if (found == shifts.end()) continue;
+    for (Exchange& exchange : lane.exchanges)
+      exchange.time = within_reach(exchange.time.shifted(found->second));
+  }
+}
+
 std::vector<std::string> align_ranks(Trace& trace) {
   if (std::ranges::all_of(trace.sources, [&](const Source& source) {
         return clock_of(source) == clock_of(trace.sources.front());

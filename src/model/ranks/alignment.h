@@ -27,6 +27,7 @@ using ClockShifts = std::map<std::string, Nanos>;
 ClockShifts shifts_for(std::span<const Lane> lanes, std::span<const LaneClock> clocks);
 // Moves the rows, the sources' spans and the trace's span.
 void shift_sources(Trace& trace, const ClockShifts& shifts);
+void shift_lanes(std::span<Lane> lanes, const ClockShifts& shifts);
 
 // Puts the sources of a trace, loaded with collective_needs(), on one clock. Returns
 // describe_clocks(). A trace that has one clock costs nothing.

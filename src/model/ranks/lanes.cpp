@@ -13,9 +13,6 @@
 namespace kernlane {
 namespace {
 
-// Two times, or a time and an offset, can then be added without overflow.
-constexpr Nanos kFarthest = kLatest / 4;
-
 int64_t element_size(std::string_view type) {
   static const std::map<std::string_view, int64_t> sizes = {
       {"Bool", 1},   {"bool", 1},      {"Byte", 1},         {"unsigned char", 1},
@@ -164,8 +161,7 @@ class LaneMaker {
     const auto [known, is_first] = numbers_[ops.device[op].value].try_emplace(
         errand, static_cast<uint32_t>(lane.errands.size()));
     if (is_first) lane.errands.push_back(errand);
-    const TimeSpan time{std::clamp(ops.start[op], -kFarthest, kFarthest),
-                        std::clamp(ops.end[op], -kFarthest, kFarthest)};
+    const TimeSpan time = within_reach({ops.start[op], ops.end[op]});
     lane.exchanges.push_back({time, key, op, known->second, !number.empty()});
   }
 

@@ -49,6 +49,13 @@ std::string clock_of(const Source& source);
 // One for each device, by DeviceId.
 std::vector<Lane> lanes_of(const Trace& trace);
 
+// An exchange's times are so small that two, or one and an offset, can be added without overflow.
+inline TimeSpan within_reach(TimeSpan time) {
+  constexpr Nanos kFarthest = kLatest / 4;
+  return {std::clamp(time.start, -kFarthest, kFarthest),
+          std::clamp(time.end, -kFarthest, kFarthest)};
+}
+
 // How far apart two parts of one collective may end on one clock.
 inline Nanos end_tolerance(TimeSpan one, TimeSpan other) {
   constexpr Nanos kLatency = 50'000;

@@ -1,0 +1,30 @@
+#pragma once
+
+// The two halves of summarize(), between which the contents of several files can be joined.
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analysis/busy.h"
+#include "model/input_info.h"
+
+namespace kernlane {
+
+struct RunFacts {
+  std::vector<DeviceUse> uses;
+  Nanos time_in_range = 0;  // With --range, the most of any process.
+  std::string pointer_to_counters;
+};
+
+// All that a summary takes from a trace's records.
+struct SummaryContent {
+  RunFacts run;
+  Document sections;
+};
+
+SummaryContent find_summary_content(const Scope& scope);
+Document lay_out_summary(const Scope& scope, std::span<const InputInfo> files,
+                         SummaryContent content);
+
+}  // namespace kernlane
