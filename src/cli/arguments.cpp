@@ -22,6 +22,7 @@ constexpr auto kCommands = std::to_array<CommandEntry>({
     {"listen", declare_listen, "Record Arm NN programs that are started elsewhere"},
     {"summary", declare_summary, "The run, its losses, and its top GPU work, API calls and ranges"},
     {"report", declare_report, "One table in full; without NAME, list the reports"},
+    {"diagnose", declare_diagnose, "What to fix, ranked by the time that it would give back"},
     {"info", declare_info, "Format, versions, processes, devices, row counts and losses"},
     {"counters", declare_counters, "The counter directory of a trace, or of an NVIDIA chip"},
     {"diff", declare_diff, "What changed between two runs, and whether it exceeds the noise"},

@@ -46,6 +46,7 @@ Command declare_report(CommandFlags& flags, Options& options);
 Command declare_info(CommandFlags& flags, Options& options);
 Command declare_counters(CommandFlags& flags, Options& options);
 Command declare_diff(CommandFlags& flags, Options& options);
+Command declare_diagnose(CommandFlags& flags, Options& options);
 Command declare_query(CommandFlags& flags, Options& options);
 Command declare_convert(CommandFlags& flags, Options& options);
 Command declare_doctor(CommandFlags& flags, Options& options);

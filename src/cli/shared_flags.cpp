@@ -13,6 +13,19 @@ namespace {
 constexpr size_t kMostThreads = 1024;
 constexpr size_t kUnlimitedWidth = 1'000'000;
 
+void add_process(CommandFlags& flags, Filter& filter) {
+  flags.list("--process", "PID", "Only these processes, by id or by file name",
+             [&](const std::string& text) { filter.processes.push_back(text); });
+}
+
+void add_range_and_top(CommandFlags& flags, Question& question) {
+  flags.option("--range", "NAME", "Only what was called or launched inside this range",
+               [&](const std::string& text) { question.filter.range = text; });
+  flags.option("--top", "N", "Only the first N rows",
+               [&](const std::string& text) { question.top = parse_number("--top", text, 1); });
+  flags.flag("--mangled", question.mangled, "Keep kernel names as the file has them");
+}
+
 }  // namespace
 
 void add_output(CommandFlags& flags, std::string& path, bool& force, const std::string& help) {
@@ -55,8 +68,7 @@ void add_window(CommandFlags& flags, Window& window) {
 }
 
 void add_process_and_name(CommandFlags& flags, Filter& filter) {
-  flags.list("--process", "PID", "Only these processes, by id or by file name",
-             [&](const std::string& text) { filter.processes.push_back(text); });
+  add_process(flags, filter);
   flags.option("--name", "REGEX", "Only rows whose name has a match", [&](const std::string& text) {
     check_pattern(text);
     filter.name = text;
@@ -73,11 +85,13 @@ void add_filters(CommandFlags& flags, Question& question) {
     filter.streams.push_back(parse_number("--stream", text));
   });
   add_process_and_name(flags, filter);
-  flags.option("--range", "NAME", "Only what was called or launched inside this range",
-               [&](const std::string& text) { filter.range = text; });
-  flags.option("--top", "N", "Only the first N rows",
-               [&](const std::string& text) { question.top = parse_number("--top", text, 1); });
-  flags.flag("--mangled", question.mangled, "Keep kernel names as the file has them");
+  add_range_and_top(flags, question);
+}
+
+void add_whole_run_filters(CommandFlags& flags, Question& question) {
+  add_window(flags, question.filter.window);
+  add_process(flags, question.filter);
+  add_range_and_top(flags, question);
 }
 
 void add_grouping(CommandFlags& flags, Question& question) {

@@ -13,6 +13,8 @@ void add_printing(CommandFlags& flags, Options& options);
 void add_window(CommandFlags& flags, Window& window);
 void add_process_and_name(CommandFlags& flags, Filter& filter);
 void add_filters(CommandFlags& flags, Question& question);
+// Those that leave every dependency of what they choose in place.
+void add_whole_run_filters(CommandFlags& flags, Question& question);
 void add_grouping(CommandFlags& flags, Question& question);
 void add_step(CommandFlags& flags, Question& question);
 void add_summary_choice(CommandFlags& flags, Options& options);

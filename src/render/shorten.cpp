@@ -9,8 +9,8 @@
 #include <optional>
 #include <tuple>
 
+#include "base/symbol.h"
 #include "base/text.h"
-#include "render/symbol.h"
 
 namespace kernlane {
 namespace {

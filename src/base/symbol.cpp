@@ -1,4 +1,4 @@
-#include "render/symbol.h"
+#include "base/symbol.h"
 
 #include <algorithm>
 #include <cctype>

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "analysis/causes/host_activity.h"
+#include "analysis/graph/graph.h"
+
+namespace kernlane::causal {
+
+// Everything of one name on the chain of dependencies that ends last.
+struct PathPart {
+  std::string_view kind;
+  std::string_view name;
+  Nanos critical = 0;
+  Nanos waiting = 0;  // On the path or not.
+  TimeSpan longest;
+};
+
+struct CriticalPath {
+  // The longest first. They add up to the span.
+  std::vector<PathPart> parts;
+  // What the part of kind "other" holds beside the host's own time.
+  Nanos launch_latency = 0;
+  Nanos between_work = 0;
+};
+
+CriticalPath find_critical_path(const Graph& graph, const HostActivity& activity);
+
+}  // namespace kernlane::causal

@@ -1,0 +1,93 @@
+// What makes the trace differ from the run that the user cares about.
+
+#include <fmt/format.h>
+
+#include "analysis/diagnose/rules.h"
+#include "base/units.h"
+#include "model/activity.h"
+#include "model/loss_kinds.h"
+#include "model/warnings.h"
+
+namespace kernlane::causal {
+namespace {
+
+void add_losses(const Trace& trace, std::vector<Doubt>& doubts) {
+  std::vector<std::string> lost = trace.doubts;
+  int64_t skewed = 0;
+  for (const Loss& loss : trace.losses.all()) {
+    if (loss.name == loss::kClockSkew.name) {
+      skewed = loss.count;
+    } else {
+      lost.push_back(describe_loss(loss.name, loss.count, loss.meaning));
+    }
+  }
+  if (!lost.empty()) {
+    doubts.push_back({trace.losses.partial() ? "The trace is partial" : "The trace has losses",
+                      fmt::to_string(fmt::join(lost, " ")),
+                      "Where records are missing, work looks like idle time."});
+  }
+  if (skewed != 0) {
+    doubts.push_back(
+        {"The GPU's clock is skewed against the host's",
+         fmt::format("The start of {} lies before the launch.", count_of(skewed, "GPU operation")),
+         "Launch latencies and short waits are not exact. Durations are."});
+  }
+}
+
+void add_overhead(const Run& run, std::vector<Doubt>& doubts) {
+  const Overheads& overheads = run.trace.overheads;
+  IntervalUnion times;
+  Flaw kinds(run);
+  for (const OverheadId row : overheads.ids()) {
+    const TimeSpan time =
+        TimeSpan{overheads.start[row], overheads.end[row]}.clipped_to(run.working());
+    if (time.empty() || !run.scope.has_process(overheads.process[row])) continue;
+    times.add(time);
+    kinds.add({}, time, time.duration(), run.trace.strings[overheads.name[row]]);
+  }
+  const Nanos total = Coverage(std::move(times)).within(run.working());
+  if (total == 0 || total < run.working().duration() / 50) return;
+  doubts.push_back(
+      {"The profiler and the driver took time of their own",
+       fmt::format("That is {} of the time from the first launch to the last GPU work: {}.",
+                   percent_text(total, run.working().duration()), kinds.describe_names()),
+       "A normal run may not spend it. Leave it out with --from, --to or --range."});
+}
+
+bool has_rows(const Trace& trace, const TableSchema& table) {
+  return std::ranges::any_of(trace.sources, [&](const Source& source) {
+    const auto found = source.row_counts.find(table.name);
+    return found != source.row_counts.end() && found->second != 0;
+  });
+}
+
+void add_intrusions(const Trace& trace, std::vector<Doubt>& doubts) {
+  if (has_rows(trace, activity::Kernel::schema) || has_rows(trace, activity::Metric::schema) ||
+      has_rows(trace, activity::Event::schema)) {
+    doubts.push_back(
+        {"The profiler ran kernels one at a time",
+         "It does so to collect counters, and may replay each. The time between kernels "
+         "is then mostly its own.",
+         "Record without counters to diagnose the timeline."});
+  }
+  if (std::ranges::find(trace.ranges.kind, RangeKind::kPython) != trace.ranges.kind.end()) {
+    doubts.push_back({"Python's calls were traced",
+                      "That slows the host, so its share is overstated.",
+                      "Record with with_stack=False to price host time."});
+  }
+}
+
+}  // namespace
+
+std::vector<Doubt> find_doubts(const Run& run) {
+  std::vector<Doubt> doubts;
+  add_losses(run.trace, doubts);
+  add_overhead(run, doubts);
+  add_intrusions(run.trace, doubts);
+  if (const std::vector<std::string> missing = describe_missing_edges(run.graph); !missing.empty())
+    doubts.push_back(
+        {"Some dependencies are not in the trace", fmt::to_string(fmt::join(missing, " "))});
+  return doubts;
+}
+
+}  // namespace kernlane::causal
