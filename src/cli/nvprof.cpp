@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/console.h"
+#include "cli/nvprof_dependencies.h"
 #include "cli/nvprof_log.h"
 #include "cli/nvprof_query.h"
 #include "cli/nvprof_run.h"
@@ -43,9 +44,10 @@ int print_import(const nvprof::Flags& flags) {
     log.print(std::nullopt, [&](nvprof::Page& page) { page.warn(text); });
   };
   nvprof::Profile profile;
+  std::optional<Inputs> inputs;
   try {
-    Inputs inputs({&flags.import_path, 1}, tell);
-    profile = nvprof::load_profile(inputs.supply(), flags);
+    inputs.emplace(std::span(&flags.import_path, 1), tell);
+    profile = nvprof::load_profile(inputs->supply(), flags);
   } catch (const Error& error) {
     log.print_error(error.what());
     log.commit();
@@ -55,6 +57,8 @@ int print_import(const nvprof::Flags& flags) {
     const nvprof::View view(profile, flags, std::nullopt);
     print_warnings(view, page);
     print_result(view, page);
+    if (flags.dependency_analysis)
+      print_dependency_analysis(inputs->supply(), flags, std::nullopt, page);
   });
   log.commit();
   return 0;

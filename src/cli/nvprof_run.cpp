@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/temporary.h"
 #include "cli/console.h"
+#include "cli/nvprof_dependencies.h"
 #include "cli/nvprof_log.h"
 #include "formats/convert.h"
 #include "formats/klt/writer.h"
@@ -185,21 +186,23 @@ class ProfiledRun {
     // An empty profile, or a script would read that of the run before.
     if (pids.empty() && !flags_.export_pattern.empty()) export_process(own_pid);
     bool is_whole = true;
-    for (const uint32_t pid : pids) is_whole = report_process(profile, pid) && is_whole;
+    for (const uint32_t pid : pids) is_whole = report_process(inputs, profile, pid) && is_whole;
     return is_whole;
   }
 
-  bool report_process(const nvprof::Profile& profile, uint32_t pid) {
+  bool report_process(Inputs& inputs, const nvprof::Profile& profile, uint32_t pid) {
     log_.turn_to(pid);
     log_.print(pid, [&](Page& page) {
       const std::string_view command = command_of(profile.trace, pid);
       page.banner(fmt::format("NVPROF is profiling process {}, command: {}", pid, command));
-      if (!flags_.export_pattern.empty() && !flags_.asks_for_summary() && !flags_.asks_for_trace())
+      if (!flags_.export_pattern.empty() && !flags_.asks_for_summary() &&
+          !flags_.asks_for_trace() && !flags_.dependency_analysis)
         return;
       const nvprof::View view(profile, flags_, pid);
       page.banner(fmt::format("Profiling application: {}", command));
       print_warnings(view, page);
       print_result(view, page);
+      if (flags_.dependency_analysis) print_dependency_analysis(inputs.supply(), flags_, pid, page);
     });
     if (flags_.export_pattern.empty()) return true;
     try {

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include "analysis/overviews.h"
+#include "analysis/parts/part.h"
 #include "base/units.h"
 #include "cli/console.h"
+#include "cli/summary_findings.h"
 #include "model/build_trace.h"
 
 namespace kernlane::cli {
@@ -21,9 +23,11 @@ void print_summary(const std::string& path) {
   Trace trace = build_trace(inputs.supply(), summary_needs());
   trace.notes.clear();  // They were said as they came.
   const Scope scope(trace, {});
+  Document document = summarize(scope, inputs.files());
+  document.push_back(summary_findings(inputs.supply(), {}, count_events(trace)));
   StreamOutput output(STDERR_FILENO);
   output.write("\n");
-  render(summarize(scope, inputs.files()), choose_style({}, STDERR_FILENO), output);
+  render(document, choose_style({}, STDERR_FILENO), output);
 }
 
 }  // namespace

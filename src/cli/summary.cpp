@@ -2,17 +2,19 @@
 #include "analysis/parts/joined.h"
 #include "cli/analysis_run.h"
 #include "cli/shared_flags.h"
+#include "cli/summary_findings.h"
 
 namespace kernlane::cli {
 namespace {
 
 int run_summary(const Options& options) {
   require_traces(options);
-  const AnalysisRun run(options, summary_needs(), Clocks::kAsRecorded, Topic::kSummary);
+  AnalysisRun run(options, summary_needs(), Clocks::kAsRecorded, Topic::kSummary);
   const Scope& scope = run.scope();
-  const Document document = lay_out_summary(
+  Document document = lay_out_summary(
       scope, run.files(),
       run.joined() != nullptr ? run.joined()->take_summary(scope) : find_summary_content(scope));
+  document.push_back(summary_findings(run.supply(), options.question, run.events()));
   run.print(document);
   return 0;
 }

@@ -19,7 +19,7 @@ constexpr std::string_view kUnsupported =
     " --cpu-profiling-frequency --cpu-profiling-max-depth --cpu-profiling-mode"
     " --cpu-profiling-percentage-threshold --cpu-profiling-scope --cpu-profiling-show-ccff"
     " --cpu-profiling-show-library --cpu-profiling-thread-mode --cpu-profiling-unwind-stack"
-    " --cpu-thread-tracing --dependency-analysis --device-buffer-size --device-cdp-buffer-size"
+    " --cpu-thread-tracing --device-buffer-size --device-cdp-buffer-size"
     " --event-collection-mode --kernel-latency-timestamps --openacc-profiling"
     " --openacc-summary-mode --openmp-profiling --pc-sampling-period"
     " --print-dependency-analysis-trace --print-nvlink-topology --print-openacc-constructs"
@@ -122,6 +122,8 @@ constexpr auto kFlags = std::to_array<Flag>({
      turn<&Flags::openacc_summary>},
     {"", "--print-gpu-trace", "", "Each kernel, copy and set", turn<&Flags::gpu_trace>},
     {"", "--print-api-trace", "", "Each API call and NVTX marker", turn<&Flags::api_trace>},
+    {"", "--dependency-analysis", "", "What the critical path consists of",
+     turn<&Flags::dependency_analysis>},
     {"", "--devices", "LIST", "Print only the work of these GPUs, or of all", take_devices},
     {"", "--kernels", "PATH", "Print only these kernels: NAME or CONTEXT:STREAM:NAME:INVOCATION",
      take_kernels},

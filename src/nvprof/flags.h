@@ -39,6 +39,7 @@ struct Flags {
   bool openacc_summary = false;
   bool gpu_trace = false;
   bool api_trace = false;
+  bool dependency_analysis = false;
   std::vector<uint32_t> devices;  // Empty for all.
   std::optional<KernelPath> kernels;
 

@@ -97,7 +97,9 @@ def test_changes_are_per_step_and_by_name(save):
         ("a", "new", 3000),
         ("b", "new", 2000),
     ]
-    assert pick(result["api"], "name", "calls_before", "calls_after") == [("cudaLaunchKernel", 4, 5)]
+    assert pick(result["api"], "name", "calls_before", "calls_after") == [
+        ("cudaLaunchKernel", 4, 5)
+    ]
     assert pick(result["ranges"], "name", "change_ns") == [("ProfilerStep", 28_000)]
 
 
@@ -116,7 +118,9 @@ def test_one_run_a_side_uses_the_steps_and_says_what_that_misses(save):
 
 def test_several_runs_are_the_samples_and_not_their_steps(save):
     means = [1000, 1030, 980, 1012], [1025, 990, 1040]
-    paths = [[save(f"run{mean}", lasting(mean - 1, mean + 1) * 5) for mean in side] for side in means]
+    paths = [
+        [save(f"run{mean}", lasting(mean - 1, mean + 1) * 5) for mean in side] for side in means
+    ]
     result = diff(*sides(*paths), "--fail-above", "1%")
     assert_is_welch_interval(result["totals"][0], *means)
     assert result["totals"][0]["verdict"] == "noise"
@@ -265,7 +269,9 @@ def test_spellings_of_one_kernel_are_joined_and_overloads_are_not(save):
 def noisy_runs(save, draw, side, slowdown):
     drifts = [draw.gauss(slowdown, 0.01) for _ in range(5)]
     return [
-        save(f"{side}{run}", lasting(*(round(1e4 * drift * draw.gauss(1, 0.02)) for _ in range(20))))
+        save(
+            f"{side}{run}", lasting(*(round(1e4 * drift * draw.gauss(1, 0.02)) for _ in range(20)))
+        )
         for run, drift in enumerate(drifts)
     ]
 

@@ -62,7 +62,9 @@ def test_a_joined_summary_equals_that_of_the_whole(mixed, options):
     assert_same_summary(*mixed, *options)
 
 
-@pytest.mark.parametrize("options", [["--from", "1.2s", "--to", "3s"], ["--range", "step"]], ids=str)
+@pytest.mark.parametrize(
+    "options", [["--from", "1.2s", "--to", "3s"], ["--range", "step"]], ids=str
+)
 def test_filters_that_reach_across_files(tmp_path, options):
     job = Job(4, farthest=1_000_000_000, steps=60).run()
     for rank in job.ranks[1:]:

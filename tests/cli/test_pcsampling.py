@@ -28,7 +28,9 @@ def utility():
     require((BIN / "pcsampling-peer").exists(), "needs the CUDA 13 toolkit")
 
     def call(command, path, text=""):
-        return subprocess.check_output([BIN / "pcsampling-peer", command, path], input=text, text=True)
+        return subprocess.check_output(
+            [BIN / "pcsampling-peer", command, path], input=text, text=True
+        )
 
     return call
 
@@ -208,7 +210,9 @@ def test_a_cubin_with_lineinfo_resolves_as_in_cupti(utility, tmp_path, architect
     cubin, samples = tmp_path / "1.cubin", tmp_path / "run.dat"
     build = [nvcc, "-cubin", "-lineinfo", f"-arch={architecture}", "k.cu", "-o", cubin]
     subprocess.run(build, cwd=tmp_path, check=True)
-    crc, lines = json.loads(subprocess.check_output([sys.executable, "-c", ASK_CUPTI, cupti, cubin]))
+    crc, lines = json.loads(
+        subprocess.check_output([sys.executable, "-c", ASK_CUPTI, cupti, cubin])
+    )
     records = "".join(f"pc {crc} {offset} 1 0 {name} 9 1\n" for name, offset, *_ in lines)
     utility("write", samples, f"{REASONS}buffer {len(lines)} 0 0 5\n{records}")
 

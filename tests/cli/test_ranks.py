@@ -152,7 +152,9 @@ def test_one_rank_alone_gives_a_lower_bound(corpus):
             == row["bytes"]
         ]
         assert (row["calls"], row["total_ns"], row["waiting_ns"]) == (len(times), sum(times), None)
-        assert row["bytes_per_second"] == pytest.approx(row["bytes"] * len(times) * 1e9 / sum(times))
+        assert row["bytes_per_second"] == pytest.approx(
+            row["bytes"] * len(times) * 1e9 / sum(times)
+        )
     assert sum(row["calls"] for row in rows) == 21
     assert "lower bound" in text("report", "collectives", path_of("nccl_args"))
 

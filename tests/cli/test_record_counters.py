@@ -294,7 +294,9 @@ def test_sampled_counters_become_tracks(play):
     )
 
 
-@pytest.mark.parametrize("variables", [{"STANDIN_CHIP": "TU104"}, {"STANDIN_FAULT": "older-sampler"}])
+@pytest.mark.parametrize(
+    "variables", [{"STANDIN_CHIP": "TU104"}, {"STANDIN_FAULT": "older-sampler"}]
+)
 def test_older_samplers_take_what_fits_one_pass(play, variables):
     found = play("k sleep=5", "--sample-counters", **variables)
     assert (0, "sm__cycles_active.avg.pct_of_peak_sustained_elapsed") in tracks_of(found)
@@ -304,7 +306,10 @@ def test_older_samplers_take_what_fits_one_pass(play, variables):
 def test_sampling_starts_again_after_an_overflow(play):
     # Destroying the context decodes for certain.
     found = play("k destroy context=1 k sleep=5", *MODES["samples"], STANDIN_FAULT="overflow")
-    assert (losses(found.trace), list(tracks_of(found))) == ({"counter_overflows": 1}, [(0, CYCLES)])
+    assert (losses(found.trace), list(tracks_of(found))) == (
+        {"counter_overflows": 1},
+        [(0, CYCLES)],
+    )
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -391,5 +396,7 @@ def test_wrong_usage_is_refused_before_the_program_starts(tmp_path, standin, opt
 
 @pytest.mark.parametrize(("fault", "status"), [("", "ok"), ("denied", "denied"), ("busy", "taken")])
 def test_doctor_asks_for_the_counters(standin, fault, status):
-    rows = json.loads(run("doctor", "--format", "json", env=standin | {"STANDIN_FAULT": fault}).stdout)
+    rows = json.loads(
+        run("doctor", "--format", "json", env=standin | {"STANDIN_FAULT": fault}).stdout
+    )
     assert ("Counters", status) in pick(rows, "check", "status")

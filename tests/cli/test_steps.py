@@ -133,7 +133,9 @@ def test_the_main_loop_is_found_among_nested_ranges(loop):
     assert "the ranges named 'train'" in origin(path)
     assert column(path, "gpu_ops", "--step", "epoch") == [54] * 2
     assert column(path, "gpu_ops", "--step", "layer") == [2] * 48
-    assert "no range named 'nope'" in run("report", "steps", path, "--step", "nope", status=2).stderr
+    assert (
+        "no range named 'nope'" in run("report", "steps", path, "--step", "nope", status=2).stderr
+    )
 
 
 def test_marks_can_bound_the_steps(loop):

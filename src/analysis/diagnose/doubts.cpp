@@ -77,11 +77,28 @@ void add_intrusions(const Trace& trace, std::vector<Doubt>& doubts) {
   }
 }
 
+// Only the run that ends last can then be made to end sooner.
+void add_separate_runs(const Run& run, std::vector<Doubt>& doubts) {
+  Nanos last_start = kEarliest;
+  Nanos first_end = kLatest;
+  for (const Owner& owner : run.schedule.owners()) {
+    if (owner.by_end.empty()) continue;
+    last_start = std::max(last_start, owner.span.start);
+    first_end = std::min(first_end, owner.span.end);
+  }
+  if (last_start <= first_end) return;
+  doubts.push_back(
+      {"Some processes did not run at the same time",
+       "One ended before another began, and only a change to the last shortens the span.",
+       "Diagnose each by itself, with --process."});
+}
+
 }  // namespace
 
 std::vector<Doubt> find_doubts(const Run& run) {
   std::vector<Doubt> doubts;
   add_losses(run.trace, doubts);
+  add_separate_runs(run, doubts);
   add_overhead(run, doubts);
   add_intrusions(run.trace, doubts);
   if (const std::vector<std::string> missing = describe_missing_edges(run.graph); !missing.empty())

@@ -73,7 +73,10 @@ Speedup parse_speedup(const std::string& text) {
         "--what-if takes a pattern and how much faster its kernels run, as in 'gemm=2x', not '{}'",
         text));
   }
-  check_pattern(text.substr(0, equals));
+  if (const re2::RE2 pattern(text.substr(0, equals), re2::RE2::Quiet); !pattern.ok()) {
+    throw UsageError(fmt::format(
+        "--what-if has a bad pattern ({}). Put a backslash before ( [ * + and ?", pattern.error()));
+  }
   return {text.substr(0, equals), *factor};
 }
 
