@@ -63,6 +63,14 @@ bool says_nothing(const Cell& cell) {
          cell == Cell{std::string_view()};
 }
 
+std::optional<size_t> find_unit_field(const std::vector<Field>& fields) {
+  const auto found = std::ranges::find_if(
+      fields, [](const Field& field) { return field.key == "unit" && field.heading == "Unit"; });
+  const bool has_values = std::ranges::count(fields, Unit::kReal, &Field::unit) != 0;
+  if (found == fields.end() || !has_values) return std::nullopt;
+  return static_cast<size_t>(found - fields.begin());
+}
+
 int position_of(const ShownColumn& column) {
   if (column.is_name()) return 3;
   if (column.field->unit == Unit::kShare) return 1;
@@ -72,6 +80,11 @@ int position_of(const ShownColumn& column) {
 }  // namespace
 
 std::string ShownColumn::text(std::span<const Cell> row, bool unicode) const {
+  // A rate is scaled, and so brings its unit with it.
+  if (unit_field && row[*unit_field] == Cell{std::string_view("bytes/s")}) {
+    if (first == *unit_field) return "";
+    if (field->unit == Unit::kReal) return format_cell(row[first], Unit::kBandwidth, unicode);
+  }
   std::string joined = format_cell(row[first], field->unit, unicode);
   if (joined.empty()) return joined;
   size_t parts = count;
@@ -103,7 +116,7 @@ std::vector<ShownColumn> shown_columns(const ResultTable& table, size_t rows) {
     for (end = first + 1; end < fields.size() && fields[end].continues;) ++end;
     if (fields[first].priority != Priority::kDataOnly &&
         !std::ranges::binary_search(silent, first)) {
-      columns.push_back({&fields[first], first, end - first});
+      columns.push_back({&fields[first], first, end - first, find_unit_field(fields)});
     }
   }
   if (table.layout == ResultTable::Layout::kRows) {

@@ -2,6 +2,7 @@
 
 // Columns and values as people see them, in text and Markdown.
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,8 @@ struct ShownColumn {
   const Field* field;
   size_t first;
   size_t count;
+  // In a table of mixed quantities, the field that states each row's unit.
+  std::optional<size_t> unit_field = std::nullopt;
 
   bool is_name() const {
     return field->unit == Unit::kLabel || field->unit == Unit::kSymbol ||

@@ -333,6 +333,16 @@ def test_people_see_each_kernels_name_once(launches):
     assert last_words == ["Event", "a()", *events, "", "other", *events]
 
 
+def test_people_see_a_throughput_scaled(profile):
+    profile.kernel("k", 0, 5, 1)
+    add_metric(profile, "dram_read_throughput", 19_790_000_000, correlationId=1)
+    add_metric(profile, "inst_issued", 19_790_000_000, correlationId=1)
+    for name in "metrics", "metric-trace":
+        *_, rate, count = run("report", name, profile.save()).stdout.splitlines()
+        assert ("19.79 GB/s" in rate, "bytes/s" in rate) == (True, False)
+        assert "19,790,000,000" in count
+
+
 def test_the_summary_points_only_to_what_there_is(launches, profile):
     assert "see `kernlane report events`." in run("summary", launches).stdout
     del profile.tables["EVENT"]
