@@ -58,6 +58,10 @@ std::unique_ptr<Reader> open_database(InputFile file) {
     throw CompanionFile(file.name(), "this is what a server sent to Arm NN, and holds no records",
                         "Give the file that m_OutgoingCaptureFile named");
   }
+  if (head.starts_with("LOPDATA\0"sv)) {
+    throw CompanionFile(file.name(), "this is a raw counter image of CUPTI's, not a trace",
+                        "Evaluate it with `kernlane counters FILE`");
+  }
   if (has("Profiling result:") || has("NVPROF is profiling")) {
     throw NotATrace(file.name(), "this is nvprof's printed output, not a profile",
                     "Make one with `nvprof -o FILE`");

@@ -67,7 +67,10 @@ def test_occupancy_equals_the_toolkits_calculator(profile):
                 limiter = limiters if percent < 100 else None
                 expected[name] = (blocks, round(percent, 6), limiter, grid / (blocks * SMS))
     rows = report("kernels", profile.save())
-    assert {row["name"]: pick([row], *OCCUPANCY)[0] for row in rows} == expected
+    ours = {row["name"]: pick([row], *OCCUPANCY)[0] for row in rows}
+    # Only a few differences are shown: pytest would take minutes to compare 15,000 rows.
+    wrong = [(name, ours.get(name), row) for name, row in expected.items() if ours.get(name) != row]
+    assert (len(rows), len(wrong), wrong[:5]) == (len(expected), 0, [])
     assert {*LIMITERS.values(), None} <= {row["limiter"] for row in rows}
 
 
@@ -262,4 +265,6 @@ def test_kinetos_counters_give_flops_but_no_rate(corpus):
     )
     rows = report("kernels", path)
     assert sum(row["fp32_flops"] * row["measured_calls"] for row in rows) == pytest.approx(flops)
+    work = [(row["fp32_flops"] + row["fp16_flops"]) * row["measured_calls"] for row in rows]
+    assert work == sorted(work, reverse=True)
     assert set(pick(rows, "total_ns", "gflops_per_second", "verdict")) == {(None, None, None)}

@@ -4,6 +4,7 @@
 
 #include <limits>
 #include <map>
+#include <tuple>
 
 #include "analysis/hardware.h"
 #include "analysis/metrics/measurements.h"
@@ -154,7 +155,8 @@ class KernelsReport {
                        times.total, group.percent, times.mean});
       add_rest(launches);
     }
-    for (const auto& [kernel, launches] : untimed_) {
+    for (const auto* entry : untimed_by_work()) {
+      const auto& [kernel, launches] = *entry;
       tally_.add_place(table, {kernel.process, {}, kernel.device, {}});
       table.add_cells(
           {table.keep(std::string(kernel.name)), model_of(launches.device), {}, {}, {}, {}});
@@ -227,6 +229,24 @@ class KernelsReport {
     if (by.device || by.stream) return {occasion.process, device, occasion.name};
     return {by.process ? occasion.process : ProcessId{},
             device.valid() ? DeviceId{models_[device.value]} : DeviceId{}, occasion.name};
+  }
+
+  // They have no times to be ranked by, so those that did most come first.
+  std::vector<const std::pair<const Untimed, Launches>*> untimed_by_work() const {
+    std::vector<const std::pair<const Untimed, Launches>*> sorted;
+    sorted.reserve(untimed_.size());
+    for (const auto& entry : untimed_) sorted.push_back(&entry);
+    const GroupBy& by = scope_.question.by;
+    std::ranges::stable_sort(sorted, {}, [&](const auto* entry) {
+      const auto& [kernel, launches] = *entry;
+      const Assessment is = launches.measured.assess();
+      const auto count = static_cast<double>(launches.measured.launches());
+      double flops = 0;
+      for (const Figure part : is.flops) flops += part.value_or(0);
+      return std::tuple(kernel.process, by.device || by.stream ? kernel.device : DeviceId{},
+                        -count * flops, -count * is.dram_bytes.value_or(0));
+    });
+    return sorted;
   }
 
   Fit fit_of(DeviceId device, ShapeId shape) {

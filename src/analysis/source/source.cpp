@@ -116,36 +116,46 @@ class SourceReport {
     });
   }
 
+  // Of a program built elsewhere, only a few lines of the toolkit's headers are found.
+  bool has_enough_text() const {
+    const auto has_text = [](const Row& row) { return !row.text.empty(); };
+    return !rows_.empty() && (has_text(rows_.front()) ||
+                              4 * std::ranges::count_if(rows_, has_text) >= std::ssize(rows_));
+  }
+
   void add_fields() {
     using enum Priority;
-    // People see one long text: the source if there is any, and otherwise the function.
-    const bool has_text =
-        std::ranges::any_of(rows_, [](const Row& row) { return !row.text.empty(); });
-    table_.add_fields({has_text ? Field{"function", "Function", Unit::kText, kLow}
-                                : Field{"function", "Function", Unit::kSymbol},
+    // People see one long text: the source, or else the function. A lone function stands above the
+    // rows instead, which leaves room for the figures.
+    const bool has_text = has_enough_text();
+    const bool is_lone = std::ranges::all_of(
+        rows_, [&](const Row& row) { return row.at.function == rows_.front().at.function; });
+    const bool ends_in_line = is_lone && !has_text;
+    table_.add_fields({has_text && !is_lone ? Field{"function", "Function", Unit::kText, kLow}
+                                            : Field{"function", "Function", Unit::kSymbol},
                        {"file", "", Unit::kText, kDataOnly},
                        {"line", "", Unit::kId, kDataOnly},
-                       {"location", "Line", Unit::kText, kVital}});
+                       {"location", "Line", ends_in_line ? Unit::kLabel : Unit::kText, kVital}});
     if (scope_.question.by.instruction) table_.add_fields({{"offset", "Offset", Unit::kAddress}});
-    table_.add_fields({{"samples", "Samples", Unit::kCount, kHigh},
+    table_.add_fields({{"samples", "Samples", Unit::kCount, kMedium},
                        {"percent", "Share", Unit::kShare, kVital},
                        {"not_issued", "", Unit::kCount, kDataOnly},
-                       {"top_stall", "Top stall", Unit::kText, kHigh},
+                       {"top_stall", "Top stall", Unit::kText, kVital},
                        {"top_stall_samples", "", Unit::kCount, kDataOnly},
                        {"executed", "Executed", Unit::kCount, samples_.empty() ? kVital : kMedium},
                        {"threads_executed", "", Unit::kCount, kDataOnly},
                        {"threads_active", "", Unit::kCount, kDataOnly},
                        {"branches", "", Unit::kCount, kDataOnly},
                        {"divergent_branches", "", Unit::kCount, kDataOnly},
-                       {"divergent_percent", "Diverged", Unit::kPercent, kMedium},
+                       {"divergent_percent", "Diverged", Unit::kPercent, kHigh},
                        {"global_accesses", "", Unit::kCount, kDataOnly},
                        {"global_transactions", "", Unit::kCount, kDataOnly},
                        {"global_ideal", "", Unit::kCount, kDataOnly},
-                       {"global_ratio", "Global/ideal", Unit::kReal, kMedium},
+                       {"global_ratio", "Global", Unit::kReal, kHigh},
                        {"shared_accesses", "", Unit::kCount, kDataOnly},
                        {"shared_transactions", "", Unit::kCount, kDataOnly},
                        {"shared_ideal", "", Unit::kCount, kDataOnly},
-                       {"shared_ratio", "Shared/ideal", Unit::kReal, kMedium},
+                       {"shared_ratio", "Shared", Unit::kReal, kHigh},
                        has_text ? Field{"source", "Source", Unit::kLabel}
                                 : Field{"source", "", Unit::kText, kDataOnly}});
   }
@@ -192,6 +202,12 @@ class SourceReport {
 
   void add_notes() {
     std::vector<std::string>& notes = table_.notes;
+    if (std::ranges::any_of(
+            rows_, [](const Row& row) { return row[kGlobalIdeal] > 0 || row[kSharedIdeal] > 0; })) {
+      notes.emplace_back(
+          "Global and Shared are transactions over the ideal. Above 1, accesses are scattered or "
+          "banks conflict.");
+    }
     if (!rows_.empty() && std::ranges::none_of(rows_, [](const Row& row) { return row.at.line; })) {
       notes.push_back(fmt::format(
           "No lines are known. Build with -lineinfo, and keep a .dat file's cubins beside it.{}",
