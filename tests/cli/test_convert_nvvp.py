@@ -154,11 +154,15 @@ def from_export(path, table, columns, rest=""):
 
 @pytest.mark.plain_host
 @pytest.mark.usefixtures("corpus")
-# nvprof takes long over the ranges of that one, and its twin has the same kinds of record.
-@pytest.mark.parametrize("name", [name for name in EXPORTS if name != "v2026_2_two_gpus_before"])
+@pytest.mark.parametrize("name", EXPORTS)
 def test_nvprof_totals_an_nsight_export(name, nvprof, tmp_path):
     path = EXPORTS[name]
-    summary = parse_summary(run_nvprof(nvprof, convert(tmp_path, path)[0]))
+    converted, _ = convert(tmp_path, path)
+    if name.startswith(("v2026_2_two_gpus", "v2024_6_llm")):
+        # nvprof takes up to half a minute over these ranges, which are not compared here.
+        with sqlite3.connect(converted) as database:
+            database.executescript(f"DELETE FROM {PREFIX}MARKER; DELETE FROM {PREFIX}MARKER_DATA")
+    summary = parse_summary(run_nvprof(nvprof, converted))
     kernels = from_export(path, "KERNEL", "value", "JOIN StringIds ON id = demangledName")
     copies = from_export(path, "MEMCPY", "copyKind", "WHERE copyKind <= 10")
     work = [(text.decode(), length) for text, length in kernels]

@@ -11,7 +11,7 @@ from collections import Counter
 
 import pytest
 from conftest import require
-from support import BIN, losses, pick, report, run
+from support import BIN, PREFIX, losses, open_read_only, pick, report, run
 
 STALLED = "smsp__pcsamp_warps_issue_stalled_"
 REASONS = f"reason 9 {STALLED}wait\nreason 4 {STALLED}wait_not_issued\nreason 2 {STALLED}barrier\n"
@@ -67,12 +67,13 @@ def test_every_count_equals_the_utilitys(real, utility):
     found = Counter()
     for row in json.loads(run("query", real, "--sql", sql, "--format", "json").stdout):
         *place, reason, samples, not_issued = row.values()
-        found[*place, reason], found[*place, f"{reason}_not_issued"] = samples, not_issued
+        found[(*place, reason)] = samples
+        found[(*place, f"{reason}_not_issued")] = not_issued
     assert +found == counts
 
     by_offset = Counter()
     for (_, function, offset, reason), samples in counts.items():
-        by_offset[function, offset] += 0 if reason.endswith("_not_issued") else samples
+        by_offset[function, hex(offset)] += 0 if reason.endswith("_not_issued") else samples
     rows = report("source", real, "--by", "instruction", "--mangled")
     assert {(row["function"], row["offset"]): row["samples"] for row in rows} == by_offset
 
@@ -119,9 +120,16 @@ def test_nvprofs_samples_are_written(corpus, utility, tmp_path):
     said = run("convert", profile, "-o", tmp_path / "run.dat").stderr
     assert "a .dat file cannot hold these" in said
     counts, totals = parse(utility("read", tmp_path / "run.dat"))
-    # The sums of the profile's PC_SAMPLING and PC_SAMPLING_RECORD_INFO.
-    assert sum(n for key, n in counts.items() if not key[3].endswith("_not_issued")) == 750_857
-    assert totals == [753_369, 2512, 0]
+    samples, taken, dropped = (
+        open_read_only(profile)
+        .execute(
+            f"""SELECT (SELECT sum(samples) FROM {PREFIX}PC_SAMPLING), sum(totalSamples),
+                   sum(droppedSamples) FROM {PREFIX}PC_SAMPLING_RECORD_INFO"""
+        )
+        .fetchone()
+    )
+    assert sum(n for key, n in counts.items() if not key[3].endswith("_not_issued")) == samples
+    assert totals == [taken, dropped, 0]
 
 
 def test_a_trace_without_samples_is_refused(profile, tmp_path):
@@ -217,9 +225,9 @@ def test_a_cubin_with_lineinfo_resolves_as_in_cupti(utility, tmp_path, architect
     utility("write", samples, f"{REASONS}buffer {len(lines)} 0 0 5\n{records}")
 
     rows = report("source", samples, "--by", "instruction", "--mangled")
-    assert sorted(pick(rows, "function", "offset", "location")) == [
-        (name, offset, f"{file}:{line}") for name, offset, file, line in lines
-    ]
+    assert sorted(pick(rows, "function", "offset", "location")) == sorted(
+        (name, hex(offset), f"{file}:{line}") for name, offset, file, line in lines
+    )
     texts = dict(pick(rows, "location", "source"))
     assert texts["k.cu:3"] == "float value = out[threadIdx.x];"
     assert texts["twice.cuh:2"] == "return value * value + 2;"

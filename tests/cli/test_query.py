@@ -188,7 +188,14 @@ SAMPLES = [
 ]
 
 
-@pytest.mark.parametrize("sample", SAMPLES)
+# It starts a process for each column, so sanitizers get one sample of CUDA and one of Arm NN.
+@pytest.mark.parametrize(
+    "sample",
+    [
+        *SAMPLES[-2:],
+        *(pytest.param(sample, marks=pytest.mark.plain_host) for sample in SAMPLES[:-2]),
+    ],
+)
 def test_a_column_alone_is_loaded_as_fully_as_with_all_others(corpus, sample):
     tables = {
         table: [row["column"] for row in rows]

@@ -58,15 +58,21 @@ def profiles_with(*tables):
     return [pytest.param(path, id=path.stem) for path in found] or [None]
 
 
+def sum_of(column):
+    # nvprof stores a count of 32 bits as a signed number, so one past 2^31 looks negative.
+    return f"sum(iif(r.{column} < 0, r.{column} + {2**32}, r.{column}))"
+
+
 def sums_by_sql(path, by_instruction):
-    keys = "name.value, file.value, line.lineNumber" + (", r.pcOffset" if by_instruction else "")
+    keys = "name.value, file.value, line.lineNumber"
+    keys += ", printf('0x%x', r.pcOffset)" if by_instruction else ""
     sums = defaultdict(dict)
     for table, columns in SUMS.items():
         if not select(path, f"SELECT 1 FROM {PREFIX}{table} LIMIT 1"):
             continue
         for row in select(
             path,
-            f"""SELECT {keys}, {", ".join(f"sum(r.{column})" for column in columns.values())}
+            f"""SELECT {keys}, {", ".join(map(sum_of, columns.values()))}
                 FROM {PREFIX}{table} r
                 JOIN {PREFIX}FUNCTION f ON f.id = r.functionId
                 JOIN StringTable name ON name._id_ = f.name
@@ -86,8 +92,11 @@ def test_every_row_equals_sql_over_the_raw_tables(path, by_instruction):
     keys = pick(rows, "function", "file", "line", *(["offset"] * by_instruction))
     summed = [column for columns in SUMS.values() for column in columns]
     found = [{name: row[name] for name in summed if row[name] is not None} for row in rows]
-    assert len(set(keys)) == len(keys) > 0
-    assert dict(zip(keys, found, strict=True)) == sums_by_sql(path, by_instruction)
+    expected = sums_by_sql(path, by_instruction)
+    assert len(set(keys)) == len(keys) == len(expected) > 0
+    # Row by row, since pytest takes minutes to show how thousands of rows differ.
+    for key, sums in zip(keys, found, strict=True):
+        assert sums == expected.get(key), key
 
 
 @pytest.mark.usefixtures("corpus")
@@ -111,6 +120,14 @@ def test_stalls_equal_sql_over_the_raw_tables(path):
     )
     assert set(pick(rows, "kernel", "kernel_dropped", "period_cycles")) == set(dropped)
     assert losses(path).get("dropped_pc_samples", 0) == sum(row[1] for row in dropped)
+
+
+def test_a_lone_function_stands_above_its_lines(corpus):
+    path = corpus / "nvprof/v11_metrics_source_titanv.nvvp"
+    lines = run("report", "source", path, "--width", "100").stdout.splitlines()
+    assert lines[2].startswith("mxnet::op::forward_kernel")
+    assert lines[3].endswith("new-forward.cuh:43")
+    assert {"Executed", "Global"} <= set(lines[1].split())
 
 
 def profile_of_line(profile, file, line=2):
@@ -307,8 +324,11 @@ def test_a_window_of_a_real_profile(corpus, tmp_path):
 @pytest.mark.parametrize("extension", [".nvvp", ".pftrace", ".json", ".dat", ".klt"])
 def test_writers_say_what_they_leave_out(recording, extension):
     said = run("convert", recording, "-o", recording.with_name(f"out{extension}")).stderr
+    counters = (
+        "metrics that nvprof has no name for" if extension == ".nvvp" else "hardware counters"
+    )
     for what in (
-        "values of hardware counters (2)",
+        f"values of {counters} (2)",
         "counts of instructions (11)",
         "source lines (6)",
         "blocks of GPU code (1)",
