@@ -4,7 +4,7 @@ import os
 import sys
 
 from against_nvprof import grow
-from timing import measure, median_of, start
+from timing import Command, measure, median_of, start
 
 PROFILE = "v18_streams_16k_kernels"
 MOST_GROWTH = 20
@@ -15,7 +15,7 @@ def main() -> int:
     small, large = (
         grow(options.shared, PROFILE, rows, options.inputs) for rows in (400_000, 4_000_000)
     )
-    nvprof = [os.environ["KERNLANE_NVPROF"], "-i", large, "--log-file", "%1"]
+    nvprof: Command = [os.environ["KERNLANE_NVPROF"], "-i", large, "--log-file", "%1"]
     rounds = [
         (
             measure(nvprof),

@@ -15,9 +15,11 @@ void print_dependency_analysis(const RecordSupply& supply, const nvprof::Flags& 
   Trace trace = build_trace(supply, Scope::needs_of(question, causal::Graph::needs()));
   const Scope scope(trace, question);
   const causal::Graph graph(scope);
-  const std::vector<causal::PathPart> parts =
+  std::vector<causal::PathPart> parts =
       find_critical_path(graph, causal::HostActivity(scope)).parts;
-  const auto span = static_cast<double>(std::max<Nanos>(graph.schedule.span().duration(), 1));
+  std::erase_if(parts, [](const auto& part) { return part.kind == causal::kOutsideKind; });
+  double span = 0;
+  for (const causal::PathPart& part : parts) span += static_cast<double>(part.critical);
 
   page.line();
   page.banner("Dependency Analysis:");
@@ -29,7 +31,8 @@ void print_dependency_analysis(const RecordSupply& supply, const nvprof::Flags& 
                                       {"Name"}});
   page.table(kHeadings, parts.size(), [&](size_t row, nvprof::Page::Cells& cells) {
     const causal::PathPart& part = parts[row];
-    cells = {{.quantity = {Measure::kPercent, 100 * static_cast<double>(part.critical) / span}},
+    cells = {{.quantity = {Measure::kPercent,
+                           100 * static_cast<double>(part.critical) / std::max(span, 1.0)}},
              measured_cell(Measure::kTime, part.critical),
              measured_cell(Measure::kTime, part.waiting),
              nvprof::text_cell(part.name)};

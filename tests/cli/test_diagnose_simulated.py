@@ -117,7 +117,6 @@ def test_the_largest_idle_cause_is_the_planted_one(workload, cause, seed, form, 
     "workload",
     [
         workloads.healthy,
-        workloads.needless_sync,
         workloads.pageable_copies,
         workloads.serial_copies,
         workloads.host_stalls,
@@ -136,3 +135,16 @@ def test_the_critical_path_agrees_with_nvprof(workload, nvprof, tmp_path):
         found[row["name"]] += row["critical_ns"]
     pairs = {name: (found[name], expected.get(name, 0)) for name in {*found, *expected}}
     assert {name: pair for name, pair in pairs.items() if abs(pair[0] - pair[1]) > span / 50} == {}
+
+
+@pytest.mark.usefixtures("corpus")
+def test_nvprof_counts_the_calls_around_a_kernel_as_other(nvprof, tmp_path):
+    machine, span = played(workloads.needless_sync, 1)
+    trace, expected = nvprof_critical_path(nvprof, machine.ranks[0], tmp_path)
+    found = {row["name"]: row["critical_ns"] for row in report("critical-path", trace)}
+    # The host waits for each kernel, so no launch can be off the path.
+    launches = [call for call in machine.ranks[0].calls if call.name == "cudaLaunchKernel"]
+    assert found["cudaLaunchKernel"] == sum(call.end - call.start for call in launches)
+    assert expected["cudaLaunchKernel"] == 0
+    ours = found["<Other>"] + found["cudaLaunchKernel"] + found["cudaDeviceSynchronize"]
+    assert ours == pytest.approx(expected["<Other>"], abs=span / 50)

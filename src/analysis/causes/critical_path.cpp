@@ -20,10 +20,11 @@ enum class PartKind : uint8_t {
   kApi,
   kOperator,
   kLayer,
-  kOther
+  kOther,
+  kOutside
 };
 constexpr auto kKindNames = std::to_array<std::string_view>(
-    {"kernel", "memcpy", "memset", "graph", "api", "operator", "layer", "other"});
+    {"kernel", "memcpy", "memset", "graph", "api", "operator", "layer", "other", kOutsideKind});
 
 class PathFinder {
  public:
@@ -31,11 +32,16 @@ class PathFinder {
       : graph_(graph), trace_(graph.schedule.trace), activity_(activity) {}
 
   CriticalPath find() && {
+    TimeSpan program;
+    for (const Owner& owner : graph_.schedule.owners()) program.include(owner.span);
     graph_.walk_back(Graph::kLast, graph_.time(Graph::kFirst),
                      [&](EdgeId edge, NodeId node, TimeSpan time) {
-                       if (time.duration() > 0) charge(edge, node, time);
+                       const TimeSpan within = time.clipped_to(program);
+                       if (within.duration() > 0) charge(edge, node, within);
                        return true;
                      });
+    if (const Nanos rest = graph_.schedule.span().duration() - program.duration(); rest > 0)
+      part(PartKind::kOutside, {}).critical = rest;
     for (const Owner& owner : graph_.schedule.owners()) {
       for (const ApiCallId call : owner.calls) {
         if (const Nanos waiting = graph_.waiting_time(Graph::end_of(call)); waiting > 0)
@@ -57,8 +63,10 @@ class PathFinder {
  private:
   PathPart& part(PartKind kind, StringId name) {
     return path_.parts[indexes_.get({static_cast<uint32_t>(kind), name.value}, [&] {
-      path_.parts.push_back({kKindNames[static_cast<size_t>(kind)],
-                             kind == PartKind::kOther ? "<Other>" : trace_.strings[name]});
+      std::string_view text = trace_.strings[name];
+      if (kind == PartKind::kOther) text = "<Other>";
+      if (kind == PartKind::kOutside) text = "<Outside>";
+      path_.parts.push_back({kKindNames[static_cast<size_t>(kind)], text});
       return path_.parts.size() - 1;
     })];
   }
@@ -135,7 +143,7 @@ class PathFinder {
 };
 
 std::string describe_other(const CriticalPath& path) {
-  const auto other = std::ranges::find(path.parts, kKindNames.back(), &PathPart::kind);
+  const auto other = std::ranges::find(path.parts, "other", &PathPart::kind);
   const Nanos host = other->critical - path.launch_latency - path.between_work;
   return fmt::format(
       "<Other> is {} of host code, {} from launches to their work, and {} between GPU operations.",
@@ -171,6 +179,9 @@ ResultTable critical_path_report(const Scope& scope) {
     table.add_cells({part.kind, part.name, part.critical, 100 * share, part.waiting});
   }
   if (path.launch_latency + path.between_work > 0) table.notes.push_back(describe_other(path));
+  if (std::ranges::find(path.parts, kOutsideKind, &PathPart::kind) != path.parts.end())
+    table.notes.emplace_back(
+        "<Outside> is before the first call, range or GPU work, and after the last.");
   if (std::ranges::all_of(graph.schedule.owners(),
                           [](const Owner& owner) { return owner.by_end.empty(); }))
     table.notes.emplace_back("There is no GPU work, so the path is the host's alone.");

@@ -8,6 +8,9 @@
 
 namespace kernlane::causal {
 
+// The span reaches past the program where the profiler left records of its own.
+inline constexpr std::string_view kOutsideKind = "outside";
+
 // Everything of one name on the chain of dependencies that ends last.
 struct PathPart {
   std::string_view kind;

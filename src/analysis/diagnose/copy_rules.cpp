@@ -149,11 +149,12 @@ void find_pageable_copies(const Run& run, Findings& findings) {
   if (flaw.count() == 0) return;
   findings.push_back(flaw.priced(
       {"pageable-copies", "Copies go through pageable host memory",
-       fmt::format(
-           "{} moved {} at {}, and held the host meanwhile. The gain is for pinned memory at {}.",
-           flaw.count() == 1 ? "1 copy" : format_count(flaw.count()) + " copies",
-           format_bytes(static_cast<double>(bytes)), rate_text(bytes, flaw.cost()),
-           rate_text(bytes, pinned_time)),
+       fmt::format("{} moved {} at {}, and held the host while the data was staged. The gain is "
+                   "for pinned memory{}.",
+                   flaw.count() == 1 ? "1 copy" : format_count(flaw.count()) + " copies",
+                   format_bytes(static_cast<double>(bytes)), rate_text(bytes, flaw.cost()),
+                   pinned_time < scaled(flaw.cost(), 0.9) ? " at " + rate_text(bytes, pinned_time)
+                                                          : ", which needs no staging"),
        std::string(run.is_pytorch()
                        ? "Use DataLoader(pin_memory=True) or Tensor.pin_memory(), and copy "
                          "with non_blocking=True."

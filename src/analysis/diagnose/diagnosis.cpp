@@ -12,16 +12,17 @@ namespace {
 
 using namespace causal;
 
-constexpr auto kRules =
-    std::to_array({find_launch_bound, find_host_stalls, find_needless_syncs, find_allocations,
-                   find_pageable_copies, find_small_copies, find_serial_copies, find_page_faults,
-                   find_low_occupancy, find_dominant, find_exposed_communication, find_straggler});
+constexpr auto kRules = std::to_array(
+    {find_launch_bound, find_host_stalls, find_slow_calls, find_needless_syncs, find_allocations,
+     find_pageable_copies, find_small_copies, find_serial_copies, find_page_faults,
+     find_low_occupancy, find_dominant, find_exposed_communication, find_straggler});
 
 Findings apply_rules(const Run& run) {
   std::array<Findings, kRules.size()> found;
   parallel_for(kRules.size(), [&](size_t rule) { kRules[rule](run, found[rule]); });
-  // Less than this is within the error of a replay.
-  const Nanos least = std::max<Nanos>(1, run.working().duration() / 100);
+  // Start-up can dwarf the work in a short run, so a share of either will do.
+  const Nanos least = std::max<Nanos>(
+      1, std::min(run.schedule.span().duration() / 100, run.working().duration() / 20));
   Findings findings;
   for (Findings& some : found) {
     for (Finding& finding : some) {
@@ -52,7 +53,7 @@ std::string judge_without_findings(const Run& run) {
     computing = std::max(computing, device.computing.within(run.working()));
   const bool is_busy = computing > scaled(run.working().duration(), 0.8);
   return fmt::format(
-      "No known flaw would give back 1% or more. Kernels run for {} of the time from the first "
+      "No known flaw would give back 1% of the span. Kernels run for {} of the time from the first "
       "launch to the last GPU work. {}",
       percent_text(computing, run.working().duration()),
       is_busy ? "Only faster kernels will help: see `kernlane report gpu`, and try --what-if."
@@ -64,8 +65,8 @@ std::vector<std::string> remarks_on(const Run& run) {
   const TimeSpan working = run.working();
   if (working.empty() || working.duration() > scaled(span.duration(), 0.8)) return {};
   return {fmt::format(
-      "The GPU is in use for only {} of the span: {} pass before the first launch, "
-      "and {} after the last GPU work. `kernlane report critical-path` shows that time too.",
+      "Findings cover only {} of the span: {} pass before the first launch, and {} after the last "
+      "GPU work. `kernlane report critical-path` shows that time too.",
       percent_text(working.duration(), span.duration()), duration_text(working.start - span.start),
       duration_text(span.end - working.end))};
 }

@@ -93,6 +93,45 @@ void add_separate_runs(const Run& run, std::vector<Doubt>& doubts) {
        "Diagnose each by itself, with --process."});
 }
 
+void add_late_starts(const Run& run, std::vector<Doubt>& doubts) {
+  const Graph& graph = run.graph;
+  int64_t count = 0;
+  Nanos total = 0;
+  graph.walk_back(Graph::kLast, graph.time(Graph::kFirst), [&](EdgeId edge, NodeId, TimeSpan time) {
+    if (edge.valid() && graph.kind(edge) == EdgeKind::kLaunch && time.duration() >= kLeastStall) {
+      ++count;
+      total += time.duration();
+    }
+    return true;
+  });
+  if (count == 0 || total < run.working().duration() / 20) return;
+  doubts.push_back({"Work started long after its launch",
+                    fmt::format("The critical path has {} that started late, by {} in all, though "
+                                "nothing that the trace shows was in the way.",
+                                count_of(count, "GPU operation"), duration_text(total)),
+                    "Other streams, another process or untraced work may have held the GPU. A "
+                    "replay takes that time for latency."});
+}
+
+// Results that come back to the host are waited for somehow.
+void add_missing_syncs(const Run& run, std::vector<Doubt>& doubts) {
+  bool reads_back = false;
+  for (const Launcher& launcher : run.launchers()) {
+    for (const ApiCallId call : launcher.calls) {
+      const CallRole role = run.schedule.role_of(call);
+      if (is_sync(role) || role == CallRole::kBlockingCopy) return;
+      for (const GpuOpId op : run.schedule.ops_of(call))
+        reads_back = reads_back || run.schedule.transfer_of(op).direction == Direction::kToHost;
+    }
+  }
+  if (!reads_back) return;
+  doubts.push_back(
+      {"The trace has no synchronising call",
+       "The host reads results back, so it probably waited in calls that were not "
+       "recorded.",
+       "Such a wait looks like host work, and faster GPU work seems to gain nothing."});
+}
+
 }  // namespace
 
 std::vector<Doubt> find_doubts(const Run& run) {
@@ -101,6 +140,8 @@ std::vector<Doubt> find_doubts(const Run& run) {
   add_separate_runs(run, doubts);
   add_overhead(run, doubts);
   add_intrusions(run.trace, doubts);
+  add_late_starts(run, doubts);
+  add_missing_syncs(run, doubts);
   if (const std::vector<std::string> missing = describe_missing_edges(run.graph); !missing.empty())
     doubts.push_back(
         {"Some dependencies are not in the trace", fmt::to_string(fmt::join(missing, " "))});

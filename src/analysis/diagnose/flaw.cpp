@@ -52,8 +52,10 @@ Finding Flaw::priced(Finding finding) const {
 
 std::string duration_text(Nanos time) { return format_duration(static_cast<double>(time)); }
 
+std::string times_text(int64_t count) { return count == 1 ? "once" : count_of(count, "time"); }
+
 std::string brief(std::string_view name) {
-  constexpr size_t kWidth = 56;
+  constexpr size_t kWidth = 64;
   const bool is_function = name.ends_with(')') || name.ends_with('>');
   std::string text(name);
   if (is_function) {

@@ -82,6 +82,8 @@ void find_dominant_layer(const Run& run, Findings& findings) {
   }
   if (top == nullptr || top->critical < total / 3) return;
   const bool is_layer = top->kind == "layer";
+  // Arm NN's span is that of its connection, most of which can be idle.
+  if (!is_layer && top->critical < run.schedule.span().duration() / 10) return;
   findings.push_back(
       {"dominant", fmt::format("One {} takes much of the time: {}", top->kind, brief(top->name)),
        fmt::format("It takes {}, which is {} of the time in {}s. The gain is for halving it.",
@@ -122,8 +124,7 @@ void find_low_occupancy(const Run& run, Findings& findings) {
                      run.limits.of(run.trace.gpu_ops.device[op])->multiprocessors),
          is_from_library(few_blocks.flaw.top_name())
              ? "The library chooses the grid from the problem's size. Use a larger batch, batch "
-               "the "
-               "calls, or run independent ones on several streams."
+               "the calls, or run independent ones on several streams."
              : "Split the work into more blocks, or run independent kernels on several streams."}));
   }
   if (const GpuOpId op = few_warps.op; op.valid()) {
@@ -171,8 +172,7 @@ void find_dominant(const Run& run, Findings& findings) {
       {"dominant", fmt::format("One kernel takes much of the time: {}", brief(name)),
        fmt::format(
            "It ran {} for {} in all, which is {} of all kernel time. The gain is for halving it.",
-           count_of(flaw.count(), "time"), duration_text(flaw.cost()),
-           percent_text(flaw.cost(), total)),
+           times_text(flaw.count()), duration_text(flaw.cost()), percent_text(flaw.cost(), total)),
        is_from_library(name)
            ? "It comes from a library, so change what it is given: a lower precision that tensor "
              "cores take, sizes that are multiples of 8, or less work."

@@ -9,6 +9,12 @@
 namespace kernlane::causal {
 namespace {
 
+std::string_view caveat_on_ranks(const Run& run) {
+  return run.graph.collectives().empty()
+             ? " The time includes any wait for other ranks: give the traces of all to tell."
+             : "";
+}
+
 // Each kernel that communicates can hide behind the computing up to the next.
 void hide_communication(const Run& run, const DeviceWork& device, Flaw& flaw) {
   std::vector<GpuOpId> kernels;
@@ -26,6 +32,27 @@ void hide_communication(const Run& run, const DeviceWork& device, Flaw& flaw) {
     flaw.replay.set_time(op, transfer.duration() - hidden);
     flaw.add(run.process_of(op), transfer, hidden, run.name_of(op));
   }
+}
+
+// Where there is too little computing to hide behind, only less communication helps.
+Finding price_half_the_communication(const Run& run) {
+  Flaw flaw(run);
+  for (const DeviceWork& device : run.devices()) {
+    for (const GpuOpId op : device.ops) {
+      if (!run.communicates(op)) continue;
+      const Nanos end = run.schedule.time_of(op).end;
+      const TimeSpan transfer{end - run.own_time(op), end};
+      const Nanos exposed = transfer.duration() - device.computing.within(transfer);
+      flaw.replay.set_time(op, transfer.duration() - (exposed / 2));
+      flaw.add(run.process_of(op), transfer, exposed, run.name_of(op));
+    }
+  }
+  return flaw.priced(
+      {"exposed-communication", "Communication takes longer than computing can hide",
+       fmt::format("No computing ran beside {}. The gain is for halving that time.{}",
+                   flaw.describe_names(), caveat_on_ranks(run)),
+       "Join small collectives into fewer, or send less, as in bf16. `kernlane report collectives` "
+       "gives the bandwidth of each: if it is low, check the links and NCCL's settings."});
 }
 
 struct Lateness {
@@ -151,23 +178,21 @@ void level_host(const Run& run, DeviceId late, Flaw& flaw) {
 void find_exposed_communication(const Run& run, Findings& findings) {
   Flaw flaw(run);
   for (const DeviceWork& device : run.devices()) hide_communication(run, device, flaw);
-  if (flaw.count() == 0) return;
-  findings.push_back(flaw.priced(
+  Finding hidden = flaw.priced(
       {"exposed-communication", "The GPU computes nothing while it communicates",
        fmt::format(
            "{} ran with no computing beside them: {}. The gain is for hiding each behind the "
            "computing that follows it.{}",
            count_of(flaw.count(), "communication kernel"), flaw.describe_names(),
-           run.graph.collectives().empty()
-               ? " Their time includes any wait for other ranks: give the traces of all to tell."
-               : ""),
+           caveat_on_ranks(run)),
        run.is_pytorch()
            ? "Start each collective as soon as its data is ready, and wait only where the result "
-             "is "
-             "needed: async_op=True, DDP's bucket_cap_mb, FSDP's prefetching. Or send less, in "
+             "is needed: async_op=True, DDP's bucket_cap_mb, FSDP's prefetching. Or send less, in "
              "bf16."
            : "Start each collective on a stream of its own as soon as its data is ready, and wait "
-             "for it only where the result is needed. Or send less."}));
+             "for it only where the result is needed. Or send less."});
+  Finding halved = price_half_the_communication(run);
+  findings.push_back(std::move(hidden.gain >= halved.gain ? hidden : halved));
 }
 
 void find_straggler(const Run& run, Findings& findings) {

@@ -14,6 +14,7 @@ using Findings = std::vector<Finding>;
 
 void find_launch_bound(const Run& run, Findings& findings);
 void find_host_stalls(const Run& run, Findings& findings);
+void find_slow_calls(const Run& run, Findings& findings);
 void find_needless_syncs(const Run& run, Findings& findings);
 void find_allocations(const Run& run, Findings& findings);
 void find_pageable_copies(const Run& run, Findings& findings);
@@ -62,6 +63,8 @@ class Flaw {
 };
 
 std::string duration_text(Nanos time);
+// "once", or "12 times".
+std::string times_text(int64_t count);
 // A name short enough for a sentence.
 std::string brief(std::string_view name);
 // "12%", or "0.4%" for little.

@@ -18,10 +18,11 @@ constexpr size_t kMostRecords = 500'000'000;
 
 bool is_own(EdgeKind kind) { return kind == EdgeKind::kWork || kind == EdgeKind::kCall; }
 
-void add_owner(GraphDraft& draft, const StreamRecords& records, const Owner& owner) {
+void add_owner(GraphDraft& draft, const StreamRecords& records, const Owner& owner,
+               bool is_awaited) {
   const OwnerEnds ends{draft.add_meeting(owner.span.start), draft.add_meeting(owner.span.end)};
   draft.add(Graph::kFirst, ends.first, EdgeKind::kThread);
-  draft.add(ends.last, Graph::kLast, EdgeKind::kMeeting);
+  if (is_awaited) draft.add(ends.last, Graph::kLast, EdgeKind::kMeeting);
   const int64_t unrecorded_waits = draft.doubts.unrecorded_stream_waits;
   add_host_edges(draft, owner, ends);
   add_stream_edges(draft, owner, ends);
@@ -50,8 +51,11 @@ Graph::Graph(const Scope& scope)
                 "Cut it with `kernlane convert --from --to`");
   GraphDraft draft(*this);
   const StreamRecords records(schedule);
+  // A shell or a monitor beside the program ends when that does, and would hold every replay.
+  const auto has_gpu_work = [](const Owner& owner) { return !owner.by_end.empty(); };
+  const bool any_has_work = std::ranges::any_of(schedule.owners(), has_gpu_work);
   for (const Owner& owner : schedule.owners()) {
-    if (!owner.span.empty()) add_owner(draft, records, owner);
+    if (!owner.span.empty()) add_owner(draft, records, owner, has_gpu_work(owner) || !any_has_work);
   }
   for (std::vector<GpuOpId>& members : match_collectives(scope.trace)) {
     std::erase_if(members, [&](GpuOpId op) { return !schedule.lane_of(op).valid(); });

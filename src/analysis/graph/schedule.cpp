@@ -150,18 +150,15 @@ void Schedule::order_ops() {
 void Schedule::measure_spans() {
   const ApiCalls& calls = trace.api_calls;
   const GpuOps& ops = trace.gpu_ops;
-  const bool is_of_range = scope.question.filter.range.has_value();
-  for (const ProcessId process : IdRange<ProcessId>(is_of_range ? 0 : trace.processes.size())) {
-    if (scope.has_process(process))
-      owners_[owner_of_process_[process.value]].span.include(scope.span_of(process));
+  for (const ProcessId process : trace.processes.ids()) {
+    if (scope.has_process(process) && !scope.question.filter.range)
+      span_.include(scope.span_of(process));
   }
-  if (is_of_range) {
-    scope.ranges().for_each([&](RangeId range) {
-      const ProcessId process = trace.threads.process[trace.ranges.thread[range]];
-      owners_[owner_of_process_[process.value]].span.include(
-          {trace.ranges.start[range], trace.ranges.end[range]});
-    });
-  }
+  scope.ranges().for_each([&](RangeId range) {
+    const ProcessId process = trace.threads.process[trace.ranges.thread[range]];
+    owners_[owner_of_process_[process.value]].span.include(
+        {trace.ranges.start[range], trace.ranges.end[range]});
+  });
   for (Owner& owner : owners_) {
     for (const ApiCallId call : owner.calls) {
       owner.span.include({calls.start[call], calls.end[call]});

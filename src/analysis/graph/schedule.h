@@ -31,7 +31,7 @@ struct Pace {
 // A process with its GPU work. In a file that does not say whose that work is, all its processes.
 struct Owner {
   ProcessId process;
-  TimeSpan span;
+  TimeSpan span;            // Of its calls, ranges and GPU work.
   TimeSpan working;         // From its first launch to the end of its last work.
   Buffer<ApiCallId> calls;  // By start, without those that lie inside another.
   Buffer<GpuOpId> by_end;
