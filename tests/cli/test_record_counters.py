@@ -26,10 +26,18 @@ MODES = {
 }
 
 
+def decoded(column, cell):
+    is_text = isinstance(cell, bytes) and column not in ("data", "objectId")
+    return cell.decode() if is_text else cell
+
+
 class Recorded:
     def __init__(self, trace, said):
         self.trace, self.said = trace, said
-        self.tables = read_tables(trace)
+        self.tables = {
+            name: [{column: decoded(column, cell) for column, cell in row.items()} for row in rows]
+            for name, rows in read_tables(trace).items()
+        }
         self.text = {row["_id_"]: row["value"] for row in self["StringTable"]}
 
     def __getitem__(self, table):
@@ -78,7 +86,7 @@ def test_each_launch_gets_its_own_metrics(play):
         for kernel, work in [("_Z1av", 3), ("_Z1bv", 5), ("_Z1av", 7)]
         for name in (CYCLES, READ)
     ]
-    launches = pick(found["CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL"], "correlationId", "deviceId")
+    launches = pick(found["CONCURRENT_KERNEL"], "correlationId", "deviceId")
     assert pick(found["KernelMetric"][::2], "correlationId", "deviceId") == launches
     assert pick(found["CounterImage"], "id", "deviceId", "chip", "metrics") == [
         (*launch, "GH100", f"{CYCLES},{READ}") for launch in launches
@@ -147,7 +155,7 @@ def test_a_range_counts_all_its_work(play):
     script += "push=step pop start-range=step k=9 end-range-elsewhere"
     found = play(script, *MODES["ranges"])
     assert found.works("RangeMetric") == [("step", 7), ("step", 9)]
-    times = {row["timestamp"] for row in found["CUPTI_ACTIVITY_KIND_MARKER"]}
+    times = {row["timestamp"] for row in found["MARKER"]}
     assert {row[edge] for row in found["RangeMetric"] for edge in ("start", "end")} <= times
 
 
@@ -170,7 +178,7 @@ def test_a_kernel_that_left_no_counters_is_missing(play):
 
 @pytest.fixture(scope="module")
 def cubin(tmp_path_factory):
-    """A cubin of several parts, and the line of each of its kernel's offsets by NVIDIA's library."""
+    """A cubin of several parts, and the line of each offset in its kernel, by the real CUPTI."""
     folder = tmp_path_factory.mktemp("cubin")
     settings = (BIN.parent / "CMakeCache.txt").read_text()
     nvcc, cupti = (
@@ -215,9 +223,7 @@ def test_pc_samples_with_their_lines(play, cubin):
     script = f"load={cubin[0].with_suffix('.cu')} load={cubin[0]} k=10 other=99 k=20"
     found = play(script, "--pc-sampling", "--kernels", "^k$", "--pc-period", "64")
     check_code(found, cubin)
-    first, _, last = (
-        row["correlationId"] for row in found["CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL"]
-    )
+    first, _, last = (row["correlationId"] for row in found["CONCURRENT_KERNEL"])
     assert [
         (row["correlationId"], row["pcOffset"], found.text[row["reason"]])
         + (row["samples"], row["notIssued"])
@@ -242,6 +248,11 @@ def test_pc_sampling_follows_graphs_and_contexts(play):
     found = play("graph=1 destroy context=1 k=2 context=17 k=3", "--pc-sampling")
     assert samples_of(found) == 12 * (3 + 4 + 5)
     assert set(pick(found["SampleTotals"], "deviceId", "periodInCycles")) == {(0, 2048), (1, 2048)}
+
+
+def test_contexts_of_one_gpu_take_turns_at_its_pc_sampler(play):
+    found = play("a=1 context=2 b=2 switch=1 c=3 destroy switch=2 d=4", "--pc-sampling")
+    assert (samples_of(found), found.said) == (12 * (3 + 4 + 5 + 6), "")
 
 
 def test_pc_samples_that_come_late_or_overflow(play):
@@ -288,7 +299,7 @@ def test_sampled_counters_become_tracks(play):
         assert set(values) == {(device + 1) * len(name)}
         assert {later - time for time, later in itertools.pairwise(times)} == {1_000_000}
         assert len(times) >= 248
-    shown = report("counters", found.trace)
+    shown = report("counter-values", found.trace)
     assert sorted(pick(shown, "name", "max")) == sorted(
         (name, readings[0][1]) for (_, name), readings in tracks.items()
     )
@@ -320,7 +331,7 @@ def test_counters_that_cannot_be_had_are_explained(play, mode, fault, remedy):
     found = play("push=step k k pop push=step k pop", *MODES[mode], STANDIN_FAULT=fault)
     assert found.said.count(remedy) == 1
     assert losses(found.trace) == {"counters_not_recorded": 1}
-    assert len(found["CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL"]) == 3
+    assert len(found["CONCURRENT_KERNEL"]) == 3
     assert not any(row["collected"] for row in found["KernelMetric"] + found["RangeMetric"])
 
 
@@ -355,6 +366,7 @@ def test_a_choice_that_nothing_met_is_said(play):
     assert "no NVTX range named 'step'" in play("push=stop k pop", *MODES["ranges"]).said
 
 
+@pytest.mark.plain_host
 @pytest.mark.parametrize("mode", MODES)
 def test_the_real_cupti_without_a_driver(tmp_path, standin, nvtx_program, mode):
     """Several of its calls crash then, so the program must reach its end without them."""

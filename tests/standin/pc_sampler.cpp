@@ -119,8 +119,12 @@ bool standin::is_pc_sampler_on(CUcontext context) { return samplers().contains(c
 CUptiResult cuptiPCSamplingEnable(CUpti_PCSamplingEnableParams* parameters) {
   const auto lock = lock_profiler();
   if (permission() != CUPTI_SUCCESS) return permission();
-  require(parameters->ctx != nullptr && samplers().try_emplace(parameters->ctx).second,
-          "enable PC sampling once for each context");
+  const auto shares_gpu = [&](const auto& other) {
+    return device_of(other.first) == device_of(parameters->ctx);
+  };
+  require(parameters->ctx != nullptr && std::ranges::none_of(samplers(), shares_gpu),
+          "one context of a GPU is sampled at a time");
+  samplers().try_emplace(parameters->ctx);
   sampler_of(parameters, CUpti_PCSamplingEnableParamsSize);
   return CUPTI_SUCCESS;
 }

@@ -20,11 +20,13 @@
 namespace standin {
 namespace {
 
+constexpr uint16_t kNullStream = 7;
+
 uint32_t number_in(const char* text) { return static_cast<uint32_t>(std::atoi(text)); }
 
 class Player {
  public:
-  explicit Player(Device& device) : device_(device) { cuCtxSetCurrent(context_); }
+  explicit Player(Device& device) : device_(device) { announce_context(); }
 
   void play(const char* word, const char* value) {
     const std::map<std::string, std::function<void()>> commands = {
@@ -38,6 +40,7 @@ class Player {
         {"profiler-start", [&] { call(CUPTI_DRIVER_TRACE_CBID_cuProfilerStart); }},
         {"profiler-stop", [&] { call(CUPTI_DRIVER_TRACE_CBID_cuProfilerStop); }},
         {"context", [&] { make_context(number_in(value)); }},
+        {"switch", [&] { cuCtxSetCurrent(context_ = context_at(number_in(value))); }},
         {"destroy", [&] { tell(CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING); }},
         {"load", [&] { load(value); }},
         {"threads", [&] { launch_on_threads(number_in(value)); }},
@@ -75,6 +78,8 @@ class Player {
                                           .start = start,
                                           .end = start + 1000,
                                           .deviceId = device_of(context_),
+                                          .contextId = context_id(),
+                                          .streamId = kNullStream,
                                           .correlationId = correlation,
                                           .name = name});
     };
@@ -98,9 +103,19 @@ class Player {
                  [&](uint32_t) { standin_driver()->is_capturing_graph = is_capturing; });
   }
 
+  uint32_t context_id() const { return static_cast<uint32_t>(number_of(context_)); }
+
+  void announce_context() {
+    cuCtxSetCurrent(context_);
+    device_.emit(CUpti_ActivityContext3{.kind = CUPTI_ACTIVITY_KIND_CONTEXT,
+                                        .contextId = context_id(),
+                                        .deviceId = device_of(context_),
+                                        .nullStreamId = kNullStream});
+  }
+
   void make_context(uint32_t number) {
     context_ = context_at(number);
-    cuCtxSetCurrent(context_);
+    announce_context();
     tell(CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
   }
 

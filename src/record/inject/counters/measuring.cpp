@@ -54,7 +54,6 @@ bool note_outcome(uint32_t device, bool has_succeeded) {
 
 bool begin(const Launch& launch) {
   if (!may_measure(launch)) return false;
-  if (measures(Measure::kPcSamples) && !pc_sampler::is_attached(launch.context)) return false;
   if (!take_turn()) return false;
   count(wire::Count::kMeasurements);
   return note_outcome(launch.device, measures(Measure::kKernels)
@@ -202,7 +201,10 @@ void on_module_loaded(std::string_view cubin) {
 }
 
 void on_context_created(void* context) {
-  if (is_on && measures(Measure::kPcSamples)) pc_sampler::attach(context);
+  uint32_t device = 0;
+  if (!is_on || !measures(Measure::kPcSamples) || !find_device(context, device)) return;
+  if (const Exclusive alone(lock, kPatienceSeconds); alone && is_on && !has_failed[device])
+    note_outcome(device, pc_sampler::attach(context, device));
 }
 
 void on_context_ending(void* context) {

@@ -33,16 +33,15 @@ class Buffer {
   Array<abi::PcStall> stalls_;
 };
 
-// CUPTI keeps pointers into it, so it never moves.
+// That of one GPU. CUPTI keeps pointers into it, so it never moves.
 class Sampler {
  public:
-  Sampler(void* context, uint32_t device) : context_(context), device_(device) {}
+  bool is_open() const { return context_ != nullptr; }
+  bool is_of(void* context) const { return is_open() && context == context_; }
 
-  bool is_of(void* context) const {
-    return context_ != nullptr && (context == nullptr || context == context_);
-  }
-
-  bool open() {
+  bool open(void* context, uint32_t device) {
+    context_ = context;
+    device_ = device;
     if (calls().pc_enable({.handle = context_})) {
       if (read_reasons() && configure()) return true;
       calls().pc_disable({.handle = context_});
@@ -145,7 +144,7 @@ class Sampler {
         "The buffer of PC samples overflowed, and a launch's samples are missing. Give a longer "
         "--pc-period.");
     disable();
-    return open();
+    return open(context_, device_);
   }
 
   void forget() {
@@ -156,8 +155,8 @@ class Sampler {
     values_.release();
   }
 
-  void* context_;
-  uint32_t device_;
+  void* context_ = nullptr;
+  uint32_t device_ = 0;
   uint64_t period_ = 0;
   Array<uint32_t> reasons_;
   Array<wire::InstructionValue> values_;
@@ -165,42 +164,43 @@ class Sampler {
   Buffer taken_{};
 };
 
-ForeverList<Sampler*> samplers;
+Sampler* samplers[kMostDevices];
 
-Sampler* find(void* context) {
-  Sampler** found = samplers.find([&](const Sampler* sampler) { return sampler->is_of(context); });
-  return found != nullptr ? *found : nullptr;
+// CUPTI samples one context of a GPU at a time, so the one before must let go.
+bool turn_to(void* context, uint32_t device) {
+  Sampler*& sampler = samplers[device];
+  if (sampler == nullptr) {
+    void* memory = allocate<Sampler>();
+    if (memory == nullptr) return false;
+    sampler = new (memory) Sampler;
+  }
+  if (sampler->is_of(context)) return true;
+  if (sampler->is_open()) sampler->close();
+  return prepare_device(device, abi::Api::kPcSampling) != nullptr && sampler->open(context, device);
 }
 
 }  // namespace
 
-void attach(void* context) {
-  uint32_t device = 0;
-  if (!find_device(context, device) || prepare_device(device, abi::Api::kPcSampling) == nullptr)
-    return;
-  void* memory = allocate<Sampler>();
-  if (memory == nullptr) return;
-  if (auto* sampler = new (memory) Sampler(context, device); sampler->open()) {
-    samplers.add(sampler);
-  } else {
-    std::free(memory);
-  }
+bool attach(void* context, uint32_t device) {
+  const bool is_taken = samplers[device] != nullptr && samplers[device]->is_open();
+  return is_taken || turn_to(context, device);
 }
 
 void detach(void* context) {
-  while (Sampler* sampler = find(context)) sampler->close();
+  for (Sampler* sampler : samplers) {
+    if (sampler != nullptr && (context == nullptr ? sampler->is_open() : sampler->is_of(context)))
+      sampler->close();
+  }
 }
-
-bool is_attached(void* context) { return find(context) != nullptr; }
 
 bool begin(const Launch& launch) {
   wait_for_gpu();
-  return calls().pc_start({.handle = launch.context});
+  return turn_to(launch.context, launch.device) && calls().pc_start({.handle = launch.context});
 }
 
 bool end(const Launch& launch) {
   wait_for_gpu();
-  return calls().pc_stop({.handle = launch.context}) && find(launch.context)->collect(launch);
+  return calls().pc_stop({.handle = launch.context}) && samplers[launch.device]->collect(launch);
 }
 
 }  // namespace kernlane::inject::counters::pc_sampler

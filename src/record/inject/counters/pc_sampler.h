@@ -1,20 +1,19 @@
 #pragma once
 
 // PC sampling, which is started and stopped around each chosen launch. The mode is the continuous
-// one, since the serialised one misses graphs. But for attach(), only one thread at a time may call
-// these.
+// one, since the serialised one misses graphs. Only one thread at a time may call these.
+// Those that return false have told the user why.
 
 #include "record/inject/counters/calls.h"
 
 namespace kernlane::inject::counters::pc_sampler {
 
-// For a context that has just been made.
-void attach(void* context);
+// For a context that has just been made. If another has the GPU's sampler, this one waits for its
+// first launch.
+bool attach(void* context, uint32_t device);
 // Null stands for every context.
 void detach(void* context);
 
-bool is_attached(void* context);
-// These return false, and have told the user why, if they fail.
 bool begin(const Launch& launch);
 bool end(const Launch& launch);
 
