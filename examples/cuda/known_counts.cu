@@ -15,10 +15,11 @@ extern "C" __global__ void copy_bytes(const float4* from, float4* to) {
   to[thread_number()] = from[thread_number()];
 }
 
-// The factor is an argument, so that the compiler cannot shorten the loop.
+// The factor is an argument, so that the compiler cannot shorten the loop. Each thread has a value
+// of its own, or a GPU with a uniform datapath could do the work once for a warp.
 template <class Real>
 __device__ void multiply_add(Real* results, Real factor) {
-  Real value = factor;
+  Real value = static_cast<Real>(threadIdx.x);
   for (int turn = 0; turn < kTurns; ++turn) value = value * factor + factor;
   results[thread_number()] = value;
 }
@@ -33,7 +34,7 @@ extern "C" __global__ void fp64_flops(double* results, double factor) {
 
 // The second of its three loops does nine tenths of the work.
 extern "C" __global__ void hot_line(float* results, float factor, int* line) {
-  float value = factor;
+  auto value = static_cast<float>(threadIdx.x);
   for (int turn = 0; turn < kTurns; ++turn) value = value * factor + 1;
   constexpr int kHotLine = __LINE__ + 1;
   for (int turn = 0; turn < 18 * kTurns; ++turn) value = value * factor + 2;

@@ -9,8 +9,8 @@ import sys
 from pathlib import Path
 
 import pytest
-import workloads
 from conftest import require
+from example_twins import EXAMPLES, pageable_copies, simulate
 from simulator_traces import write_trace
 from support import BIN, ENVIRONMENT, KERNLANE, ROOT
 
@@ -28,7 +28,9 @@ class Bench:
         return self.folder / name
 
     def program(self, name, words, **said):
-        self.script(name, f"echo {shlex.quote(json.dumps(said))}\nexec {PROGRAM} script {words}")
+        """Without a recorder there is no stand-in CUPTI to play the words on."""
+        play = f'[ -z "$CUDA_INJECTION64_PATH" ] || exec {PROGRAM} script {words}'
+        self.script(name, f"echo {shlex.quote(json.dumps(said))}\n{play}")
 
     def check(self, group, kernlane=KERNLANE, **variables):
         """The result and the detail of each check."""
@@ -98,12 +100,12 @@ def test_counters(bench, cubin, tmp_path, error, result):
         flops=7 * 4 * operation * error,
         hot_line=2 if is_right else 1,
     )
-    # It adds up the work of all the passes of a measurement, which are 8.
+    # It adds up the work of all the passes of a measurement, which are 9 on GH100.
     bench.program(
         "checkpoint_replay",
         "push=pass k=5 pop " * 32,
         right_passes=32 if is_right else 1,
-        warps=8 * 5 * len("smsp__warps_launched.sum") * error,
+        warps=9 * 5 * len("smsp__warps_launched.sum") * error,
     )
     libraries = tmp_path / "lib"
     libraries.mkdir()
@@ -126,32 +128,33 @@ def test_counters_without_permission_are_not_run(bench):
     assert "administrators" in details["known_bytes"]
 
 
-def test_gains(bench, tmp_path):
+def check_gains(bench, plays, claimed_share=1):
     """A simulated run takes the place of each recording, and the real `diagnose` reads it."""
-
-    def simulate(example, workload, claimed_share=1):
-        machine = workload(1)
-        host = machine.ranks[0].threads[0]
-        steps, host.script = host.script, []
-        with host.range("measured"):
-            host.script += steps
-        span, mended = machine.run(), workload(1, mended=True).run()
-        (tmp_path / f"{example}-run").mkdir()
-        write_trace(machine, "nvprof", tmp_path / f"{example}-run").rename(tmp_path / example)
-        for twin, time in (("flawed", span), ("mended", span - claimed_share * (span - mended))):
-            (tmp_path / f"{example}-{twin}.json").write_text(json.dumps({"seconds": time / 1e9}))
-
-    simulate("needless_sync", workloads.needless_sync)
-    simulate("pageable_copies", workloads.pageable_copies, claimed_share=0.6)
-    simulate("allocation", workloads.needless_sync)
+    folder = bench.folder
+    for name, example in plays.items():
+        (machine, flawed), (_, mended) = simulate(example), simulate(example, mended=True)
+        (folder / f"{name}-run").mkdir()
+        write_trace(machine, "kineto", folder / f"{name}-run").rename(folder / name)
+        claims = {"flawed": flawed, "mended": flawed - claimed_share * (flawed - mended)}
+        for twin, seconds in claims.items():
+            (folder / f"{name}-{twin}.json").write_text(json.dumps({"seconds": seconds}))
     kernlane = bench.script(
         "kernlane",
         f'[ "$1" = record ] || exec {KERNLANE} "$@"\n'
-        f'name=$(basename "$4" .klt)\ncd {tmp_path}\ncp "${{name%-*}}" "$4" && cat "$name.json"',
+        f'name=$(basename "$4" .klt)\ncd {folder}\ncp "${{name%-*}}" "$4" && cat "$name.json"',
     )
-    results, details = bench.check("gains", kernlane)
-    assert [name for name, result in results.items() if result == "passed"] == [
-        "gain_of_needless_sync"
-    ], details
+    return bench.check("gains", kernlane)
+
+
+def test_the_examples_pass_on_the_simulated_gpu(bench):
+    results, details = check_gains(bench, {example.__name__: example for example in EXAMPLES})
+    passed = {name for name, result in results.items() if result == "passed"}
+    assert passed == {f"gain_of_{example.__name__}" for example in EXAMPLES}, details
+
+
+def test_a_wrong_gain_or_finding_fails(bench):
+    plays = dict.fromkeys(("pageable_copies", "allocation"), pageable_copies)
+    results, details = check_gains(bench, plays, claimed_share=0.6)
+    assert set(results.values()) == {"FAILED"}
     assert re.search(r"predicted and .* measured \(\+\d\d%\)", details["gain_of_pageable_copies"])
-    assert details["gain_of_allocation"] == "needless-sync ranks first, not allocation"
+    assert details["gain_of_allocation"] == "pageable-copies ranks first, not allocation"

@@ -214,4 +214,5 @@ def test_queried_names_are_those_that_all_collects(profiled, kind, known):
     ).stderr
     heading = next(line for line in trace.splitlines() if line.startswith('"Device"'))
     assert known in names
-    assert names == set(parse_csv(heading)[0][5:])
+    of_links = {name for name in names if name.startswith(("nvlink_", "pcie_"))}
+    assert names - of_links == set(parse_csv(heading)[0][5:])

@@ -103,7 +103,7 @@ class CounterChecks:
     def counter_tracks(self) -> str:
         name = "sm__cycles_active.avg.pct_of_peak_sustained_elapsed"
         self.record("tracks", "--sample-counters", "--metrics", name)
-        rows = [row for row in self.rig.report("tracks", "counters") if row["name"] == name]
+        rows = [row for row in self.rig.report("tracks", "counter-values") if row["name"] == name]
         expect(rows, "no samples")
         figures = f"at their busiest the SMs were {rows[0]['max']:.0f}% active"
         expect(80 <= rows[0]["max"] <= 100 * (1 + TOLERANCE), figures)
