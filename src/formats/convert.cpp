@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/gzip_output.h"
+#include "formats/align_clocks.h"
 #include "formats/chrome/writer.h"
 #include "formats/klt/writer.h"
 #include "formats/nvprof/writer.h"
@@ -161,7 +162,8 @@ void check_target(const std::string& path) { target_for(path); }
 void convert(Inputs& inputs, const Conversion& conversion, Output& output) {
   const Target& target =
       target_for(conversion.format.empty() ? conversion.path : conversion.format);
-  RecordSupply whole = inputs.supply();
+  RecordSupply whole =
+      conversion.tell_alignment ? align_clocks(inputs, conversion.tell_alignment) : inputs.supply();
   if (conversion.only_pid) whole = one_process(whole, *conversion.only_pid);
   if (!whole) {
     throw Error(inputs.files().front().path,

@@ -17,6 +17,8 @@ struct Conversion {
   Inputs::Warn warn;
   std::string format;                // An extension, such as ".nvvp", that overrides the path's.
   std::optional<uint32_t> only_pid;  // Keeps only the sources that name this process.
+  // If set, the ranks of a job are put on one clock, and this hears how.
+  Inputs::Warn tell_alignment;
 };
 
 // Throws UsageError unless the path ends as a format's files do.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstdlib>
 #include <span>
 #include <thread>
 
@@ -45,6 +46,8 @@ int serve(const Channel& channel) {
 
 int main(int argc, char** argv) {
   using namespace kernlane::mpi;
+  // mpirun gives its processes a terminal even when its own output goes to a file.
+  setenv("NO_COLOR", "1", 1);
   const Channel channel(argc, argv);
   return channel.self() == kLeader ? lead(channel, argc, argv) : serve(channel);
 }

@@ -1,4 +1,4 @@
-"""`report breakdown`, against Holistic Trace Analysis (HTA) and against sums done by hand."""
+"""`report breakdown`, against Holistic Trace Analysis (HTA) and against sums of its own."""
 
 import csv
 import random
@@ -12,7 +12,7 @@ PARTS += ("exposed_communication_ns", "exposed_memory_ns")
 NCCL = "ncclKernel_AllReduce_RING_LL_Sum_float"
 # The traces on which HTA is wrong.
 WITH_SYNCS = ["alexnet_cuda_sync", "event_sync", "event_sync_multi_stream"]
-WITH_UNLINKED_WORK = ["cuda_graph_nvidia", "resnet_mi300"]
+WITH_UNLINKED_WORK = ["cuda_graph_nvidia", "diff_test", "resnet_mi300"]
 WITH_TRITON = ["torch_compile", "triton"]
 DISPUTED = {*WITH_SYNCS, *WITH_UNLINKED_WORK, *WITH_TRITON, "mtia_inference"}
 

@@ -16,7 +16,7 @@ from support import ROOT, open_read_only, parse_csv, pick, run
 SLACK = 10  # Microseconds of each step in which no kernel runs.
 
 
-def save_steps(folder, name, steps, gap=0):
+def save_steps(folder, name, steps, gap=0, slack=SLACK):
     """Each step is a dictionary of its kernels' lengths in microseconds."""
     events, now, number = [], 1000, 0
     for index, kernels in enumerate(steps):
@@ -28,7 +28,7 @@ def save_steps(folder, name, steps, gap=0):
                 kineto.kernel(kernel, now + 2, length, number),
             ]
             now += length
-        now += SLACK
+        now += slack
         events.append(kineto.span("user_annotation", f"ProfilerStep#{index}", start, now - start))
         now += gap
     return kineto.save(folder, events, f"{name}.json")
@@ -72,7 +72,7 @@ def assert_is_welch_interval(row, before, after):
     assert row["change_ns"] == pytest.approx(change, abs=0.1)
     assert row["low_ns"] + row["high_ns"] == pytest.approx(2 * change, abs=0.2)
     t = (row["high_ns"] - change) / 1000 / math.sqrt(variance)
-    assert tails(t, degrees) == pytest.approx(0.035, abs=1e-4)
+    assert tails(t, degrees) == pytest.approx(0.04, abs=1e-4)
 
 
 def test_the_same_step_run_more_often_is_no_change(save):
@@ -103,6 +103,46 @@ def test_changes_are_per_step_and_by_name(save):
     assert pick(result["ranges"], "name", "change_ns") == [("ProfilerStep", 28_000)]
 
 
+def test_it_says_whether_the_gpu_or_the_host_changed(save):
+    before = save("before", lasting(100) * 4)
+    result = diff(before, save("kernel", lasting(130) * 4))
+    assert result["Where"].startswith("Mostly in GPU work")
+    assert pick([by_name(result["totals"])["GPU idle"]], "before_ns", "after_ns") == [
+        (1000 * SLACK, 1000 * SLACK)
+    ]
+    result = diff(before, save("host", lasting(100) * 4, slack=SLACK + 30))
+    assert result["Where"].startswith("Mostly outside the GPU")
+    assert by_name(result["totals"])["GPU idle"]["change_ns"] == 30_000
+    assert "Where" not in diff(before, before)
+
+
+def test_the_real_pair_is_slower_because_of_its_host(corpus):
+    """Each turn ends in a stream synchronisation, so SQL alone gives its length."""
+    paths = [corpus / f"nsys/v2026_2_two_gpus_{side}.sqlite" for side in ("before", "after")]
+    turns, launches = [], []
+    for path in paths:
+        calls = "CUPTI_ACTIVITY_KIND_RUNTIME JOIN StringIds ON nameId = id WHERE value LIKE"
+        ask = open_read_only(path).execute
+        turns += ask(
+            f"SELECT avg(turn) FROM (SELECT (max(end) - min(end)) / (count(*) - 1) AS turn"
+            f" FROM {calls} 'cudaStreamSynchronize%' GROUP BY globalTid)"
+        ).fetchone()
+        launches += ask(f"SELECT avg(end - start) FROM {calls} 'cuLaunchKernelEx%'").fetchone()
+    result = diff(*paths)
+    step, call = result["totals"][0], result["api"][0]
+    assert [step["before_ns"], step["after_ns"]] == pytest.approx(turns, rel=0.02)
+    assert (step["verdict"], by_name(result["totals"])["GPU work"]["verdict"]) == (
+        "slower",
+        "noise",
+    )
+    assert result["Where"].startswith("Mostly outside the GPU")
+    assert (call["name"], call["verdict"]) == ("cuLaunchKernelEx", "slower")
+    assert call["after_ns"] / call["before_ns"] == pytest.approx(launches[1] / launches[0], rel=0.02)
+    # The two cover other blocks of one model, and a block's number is no new name.
+    assert result["new_and_gone"] == []
+    assert "FSDP::pre_forward (blocks.N._checkpoint_wrapped_module)" in by_name(result["ranges"])
+
+
 def test_warm_up_is_left_out(save):
     result = diff(save("cold", lasting(900, 300, *[100] * 6)), save("warm", lasting(100) * 8))
     assert result["totals"][0]["verdict"] == "same"
@@ -131,7 +171,7 @@ def test_one_new_run_is_held_against_the_spread_of_the_old_ones(save):
     old = [save(f"old{mean}", lasting(mean) * 3) for mean in (990, 1000, 1010)]
     row = diff(*sides(old, []), save("new", lasting(1200) * 3))["totals"][0]
     t = (row["high_ns"] - 200_000) / 10_000 / math.sqrt(1 + 1 / 3)
-    assert (row["verdict"], tails(t, 2)) == ("slower", pytest.approx(0.035, abs=1e-4))
+    assert (row["verdict"], tails(t, 2)) == ("slower", pytest.approx(0.04, abs=1e-4))
 
 
 @pytest.mark.parametrize(("length", "status"), [(1051, 3), (1050, 0), (500, 0)])
@@ -247,6 +287,7 @@ def test_one_run_in_two_formats_is_no_change(workload, tmp_path):
     verdicts = {row["verdict"] for table in ("totals", "gpu", "api") for row in result[table]}
     assert verdicts <= {"same", "noise"}
     assert result["new_and_gone"] == []
+    assert "Only one side recorded ranges" in result["Names"]
 
 
 def test_a_mended_kernel_is_named_across_formats(tmp_path):

@@ -43,7 +43,7 @@ def assert_same_summary(paths, whole, *options):
 def mixed(tmp_path_factory):
     require(CORPUS.is_dir(), "needs the corpus: set KERNLANE_SHARED")
     paths = [CORPUS / name for name in MIXED] + sorted(CORPUS.glob("nvprof/synthetic/*.nvvp"))
-    paths += sorted(CORPUS.glob("armnn/*.bin"))[:4]
+    paths += [path for path in sorted(CORPUS.glob("armnn/*.bin")) if "server" not in path.name][:4]
     return paths, as_one_file(paths, tmp_path_factory.mktemp("mixed"))
 
 
@@ -140,7 +140,6 @@ def mpirun(tmp_path):
         launcher.append("--allow-run-as-root")
 
     def run_under_mpi(processes, *arguments):
-        # Open MPI gives its processes a terminal, on which kernlane would use colour.
         command = [*launcher, "-n", str(processes), BIN / "kernlane-mpi", *arguments]
         result = subprocess.run(
             command,

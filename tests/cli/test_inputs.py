@@ -127,7 +127,7 @@ def test_extreme_values_in_every_column(corpus, profile, seed):
             profile.add(table.removeprefix(PREFIX), **row)
     path = profile.save_in_layout_of(template)
     lacked = {"stacks", "ranges-on-gpu", "operators", "python", "os-runtime"}
-    lacked |= {"layers", "inferences", "network", "steps"}
+    lacked |= {"layers", "inferences", "network", "steps", "collectives", "idle"}
     for command in [["summary"], ["info"], *(["report", name] for name in report_names())]:
         assert run(*command, path).stdout
         assert json.loads(run(*command, path, "--format", "json").stdout) or command[-1] in lacked
@@ -143,9 +143,13 @@ def test_no_activity_is_said_and_is_no_failure(profile):
 def test_any_table_may_be_missing(path):
     execute(path, f"DROP TABLE Version; DROP TABLE {PREFIX}RUNTIME")
     assert pick(report("gpu", path), "name", "calls") == [("k", 2000)]
-    for name in set(report_names()) - {"gpu", "gpu-trace", "kernels", "launches", "devices"}:
+    of_kernels = {"gpu", "gpu-trace", "kernels", "launches", "devices"}
+    of_kernels |= {"breakdown", "ranks", "steps", "idle", "critical-path"}
+    for name in of_kernels:
+        assert report(name, path), name
+    for name in set(report_names()) - of_kernels:
         result = run("report", name, path, "--format", "csv")
-        assert result.stdout.count("\n") == 1
+        assert result.stdout.count("\n") == 1, name
         assert re.search("The trace|Nothing", result.stderr)
     execute(path, "DROP TABLE StringTable")
     assert pick(report("gpu", path), "name", "calls") == [("<missing name 1>", 2000)]

@@ -59,6 +59,7 @@ def test_simulated_training_that_overlaps_its_communication(tmp_path, workload, 
     machine = workload(1)
     for rank in machine.ranks:
         rank.clock_offset = 300 * US * rank.number
+    machine.run()
     rows = report("ranks", write_trace(machine, form, tmp_path))
     assert [row["origin"][:5] for row in rows if row["verdict"]] == [
         f"rank{workloads.late_rank(1)}"
@@ -109,8 +110,10 @@ def test_collectives_tell_waiting_from_transfer(tmp_path):
     assert pick(each, "bytes", "latest") == [(size, "rank 2") for size in SIZES] * 6
 
 
-def test_a_window_counts_on_the_aligned_clock(tmp_path):
-    job = Job(3).run(straggler=1)
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_window_counts_on_the_aligned_clock(tmp_path, seed):
+    job = Job(3, seed=seed).run(straggler=1)
+    assert (min(job.offset_of(1), job.offset_of(2)) < 0) == (seed == 2)
     starts = [
         row["start_ns"] for row in report("collectives", job.save(tmp_path), "--by", "instance")
     ]

@@ -111,8 +111,9 @@ TEST_P(ManyComparisons, RaiseFewFalseAlarms) {
   EXPECT_LE(alarms, kComparisons / 20);
 }
 
-TEST_P(ManyComparisons, FindASlowdownOfThreePercent) {
-  NoisyProgram program(GetParam());
+// The headline's interval does not depend on the number of kernels.
+TEST(Comparisons, FindASlowdownOfThreePercent) {
+  NoisyProgram program(2);
   int found = 0;
   for (int round = 0; round < kComparisons; ++round)
     found += program.compare_with(1.03).totals.front().verdict == Verdict::kSlower ? 1 : 0;

@@ -8,9 +8,9 @@
 namespace kernlane {
 namespace {
 
-// The chances of a false alarm, which add up to less than 5%. The headline gets most, since it
+// The chances of a false alarm, which add up to 5%. The headline gets most, since it
 // decides the gate. The other two are split evenly among their rows, however many those are.
-constexpr double kHeadlineChance = 0.035;
+constexpr double kHeadlineChance = 0.04;
 constexpr double kTotalsChance = 0.002;
 constexpr double kRowsChance = 0.008;
 
@@ -104,9 +104,34 @@ class Sides {
     return found == matches.end() ? nullptr : &*found;
   }
 
+  // What one profiler records and another does not, such as PyTorch's operators, is neither new nor
+  // gone. Returns the totals of the kinds that were dropped.
+  std::vector<std::string_view> drop_unrecorded() {
+    std::vector<std::string_view> dropped;
+    if (runs_.front().measures->format == runs_.back().measures->format) return dropped;
+    for (const auto& entry : {std::pair(SubjectKind::kApi, total::kApi),
+                              std::pair(SubjectKind::kRange, total::kRanges)}) {
+      const Match* sum = find_total(entry.second);
+      if (sum == nullptr || is_on_both_sides(*sum)) continue;
+      std::erase_if(matches, [&](const Match& match) {
+        return match.kind == entry.first ||
+               (match.kind == SubjectKind::kTotal && match.name == entry.second);
+      });
+      dropped.push_back(entry.second);
+    }
+    return dropped;
+  }
+
   std::vector<Match> matches;
 
  private:
+  bool is_on_both_sides(const Match& match) const {
+    const auto is_there = [](const Measure* measure) { return measure != nullptr; };
+    const std::span in_run(match.in_run);
+    return std::ranges::any_of(in_run.first(split_), is_there) &&
+           std::ranges::any_of(in_run.subspan(split_), is_there);
+  }
+
   std::vector<Estimate> estimates_of(const Match& match) const {
     std::vector<Estimate> estimates;
     estimates.reserve(runs_.size());
@@ -153,16 +178,18 @@ Comparison compare(std::vector<RunMeasures> before, std::vector<RunMeasures> aft
   comparison.is_per_step = std::ranges::all_of(comparison.before, has_steps) &&
                            std::ranges::all_of(comparison.after, has_steps);
   Sides sides(comparison);
+  comparison.uncompared = sides.drop_unrecorded();
   if (comparison.is_per_step) comparison.rescalings = sides.rescale();
   const Match& headline = choose_headline(sides, filter, comparison.is_per_step);
   comparison.noise = sides.noise_of(headline);
   comparison.totals.push_back(sides.compare(headline, kHeadlineChance));
 
   std::vector<const Match*> totals;
-  for (const std::string_view name :
-       {total::kStep, total::kCycle, total::kRun, total::kGpu, total::kLayers, total::kApi}) {
+  for (const std::string_view name : {total::kStep, total::kCycle, total::kRun, total::kGpu,
+                                      total::kIdle, total::kLayers, total::kApi}) {
     const Match* match = sides.find_total(name);
     if (match == nullptr || match == &headline) continue;
+    if (name == total::kIdle && std::ranges::count(match->in_run, nullptr) != 0) continue;
     if (name != total::kCycle || adds_to_step(*match, *sides.find_total(total::kStep)))
       totals.push_back(match);
   }
@@ -178,15 +205,19 @@ Comparison compare(std::vector<RunMeasures> before, std::vector<RunMeasures> aft
   return comparison;
 }
 
+const ComparedRow* find_total(const Comparison& comparison, std::string_view name) {
+  const auto found = std::ranges::find(comparison.totals, name, &ComparedRow::name);
+  return found == comparison.totals.end() ? nullptr : &*found;
+}
+
 const ComparedRow* find_gated_cycle(const Comparison& comparison) {
   // What lies between inferences, or between the ranges that the user chose, is not asked about.
   const StepSource source = comparison.after.front().source;
   if (comparison.totals.front().name != total::kStep || source == StepSource::kInference ||
       source == StepSource::kChosenRange)
     return nullptr;
-  const auto cycle = std::ranges::find_if(
-      comparison.totals, [](const ComparedRow& row) { return row.name == total::kCycle; });
-  return cycle != comparison.totals.end() && cycle->time.margin ? &*cycle : nullptr;
+  const ComparedRow* cycle = find_total(comparison, total::kCycle);
+  return cycle != nullptr && cycle->time.margin ? cycle : nullptr;
 }
 
 const ComparedRow* find_breach(const Comparison& comparison, double limit_percent) {

@@ -36,6 +36,8 @@ struct Comparison {
   bool is_per_step = false;
   NoiseSource noise = NoiseSource::kNone;
   std::vector<Rescaling> rescalings;
+  // The totals of the kinds that only one side's format recorded.
+  std::vector<std::string_view> uncompared;
   // The first is the headline: the step's time, or that of what the filters chose.
   std::vector<ComparedRow> totals;
   std::vector<ComparedRow> rows;
@@ -44,6 +46,9 @@ struct Comparison {
 // Each side has at least one run. Throws UsageError if the filters leave nothing on either.
 Comparison compare(std::vector<RunMeasures> before, std::vector<RunMeasures> after,
                    const Filter& filter);
+
+// Null if it was not compared.
+const ComparedRow* find_total(const Comparison& comparison, std::string_view name);
 
 // The total of a step and its gap, if that counts beside the headline.
 const ComparedRow* find_gated_cycle(const Comparison& comparison);

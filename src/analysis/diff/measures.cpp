@@ -9,6 +9,7 @@
 
 #include "analysis/diff/sampler.h"
 #include "analysis/diff/subject_names.h"
+#include "analysis/steps/step_work.h"
 #include "base/error.h"
 #include "base/key_map.h"
 
@@ -106,10 +107,13 @@ void sample_rows(const Scope& scope, const RangeNamer& namer, const Slots& slots
   });
 }
 
-void sample_steps(const Steps& steps, const SteadySteps& slots, Sampler& sampler) {
+void sample_steps(const Scope& scope, const Steps& steps, const SteadySteps& slots,
+                  Sampler& sampler) {
   const bool is_pattern = steps.source() == StepSource::kLaunchPattern;
   const SubjectId inside = sampler.subject(SubjectKind::kTotal, total::kStep);
   const SubjectId cycle = sampler.subject(SubjectKind::kTotal, total::kCycle);
+  const SubjectId idle = sampler.subject(SubjectKind::kTotal, total::kIdle);
+  const std::vector<StepWork> work = measure_work(scope, steps);
   const std::span<const Step> all = steps.all();
   for (size_t index = 0; index < all.size(); ++index) {
     const SlotId slot = slots.of(StepId::at(index));
@@ -118,7 +122,9 @@ void sample_steps(const Steps& steps, const SteadySteps& slots, Sampler& sampler
     // The first has no gap before it, so it borrows the one after.
     const bool borrows = step.number == 1 && index + 1 < all.size() && all[index + 1].number == 2;
     const Nanos with_gap = saturating_add(step.time.duration(), all[index + (borrows ? 1 : 0)].gap);
-    sampler.add(inside, slot, is_pattern ? with_gap : step.time.duration());
+    const Nanos length = is_pattern ? with_gap : step.time.duration();
+    sampler.add(inside, slot, length);
+    if (scope.trace.gpu_ops.size() != 0) sampler.add(idle, slot, length - work[index].busy);
     if (!is_pattern) sampler.add(cycle, slot, with_gap);
   }
 }
@@ -160,6 +166,7 @@ RunMeasures measure_run(const Scope& scope, std::string label) {
   const RangeNamer namer(scope.trace, steps);
   RunMeasures run{.label = std::move(label),
                   .gpus = list_gpus(scope),
+                  .format = scope.trace.sources.empty() ? "" : scope.trace.sources.front().format,
                   .is_partial = scope.trace.losses.partial(),
                   .whole = measure_whole(scope, namer)};
   // A name may well be new or gone, but a gate must not pass a recording that failed.
@@ -171,7 +178,7 @@ RunMeasures measure_run(const Scope& scope, std::string label) {
   const SteadySteps slots(steps);
   if (slots.count == 0) return run;
   Sampler sampler(slots.lengths);
-  sample_steps(steps, slots, sampler);
+  sample_steps(scope, steps, slots, sampler);
   sample_rows(scope, namer, slots, sampler);
   run.per_step = sampler.finish(slots.processes.size());
   run.source = steps.source();

@@ -29,6 +29,7 @@ inline constexpr std::string_view kStep = "step";
 inline constexpr std::string_view kCycle = "step and gap";
 inline constexpr std::string_view kRun = "run";
 inline constexpr std::string_view kGpu = "GPU work";
+inline constexpr std::string_view kIdle = "GPU idle";
 inline constexpr std::string_view kLayers = "layers";
 inline constexpr std::string_view kApi = "API calls";
 inline constexpr std::string_view kRanges = "ranges";
@@ -44,6 +45,7 @@ struct Measure {
 struct RunMeasures {
   std::string label;
   std::string gpus;  // Their models.
+  std::string format;
   bool is_partial = false;
   std::vector<Measure> whole;
 

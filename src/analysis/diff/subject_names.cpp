@@ -45,6 +45,14 @@ std::string loose_kernel_name(std::string_view name) {
   return loose;
 }
 
+// Without a trailing number, or else with N for each number that is a word by itself.
+std::string stem_of(std::string_view name) {
+  static const re2::RE2 number(R"(\b\d+\b)", re2::RE2::Latin1);
+  std::string stem(without_trailing_number(name));
+  if (stem.size() == name.size()) re2::RE2::GlobalReplace(&stem, number, "N");
+  return stem;
+}
+
 }  // namespace
 
 RangeNamer::RangeNamer(const Trace& trace, const Steps& steps) {
@@ -55,22 +63,25 @@ RangeNamer::RangeNamer(const Trace& trace, const Steps& steps) {
     bool comes_back = false;
   };
   const Ranges& ranges = trace.ranges;
-  tsl::robin_map<uint32_t, Seen, KeyHash> seen;
+  std::map<std::string_view, Seen> seen;
+  KeyMap<uint32_t, Seen*> by_id;
   for (const RangeId range : ranges.ids()) {
     const StepId step = steps.charged_at(ranges.thread[range], ranges.start[range]);
     const uint32_t number = step.valid() ? steps[step].number : 0;
-    Seen& name = seen.try_emplace(ranges.name[range].value, Seen{number}).first.value();
+    Seen& name = *by_id.get(ranges.name[range].value, [&] {
+      const std::string_view whole = trace.strings[ranges.name[range]];
+      return &seen.try_emplace(without_operator_numbers(whole), Seen{number}).first->second;
+    });
     name.comes_back = name.comes_back || name.step_number != number;
   }
   struct Numbers {
     size_t all = 0;
     size_t coming_back = 0;
   };
-  std::map<std::string_view, Numbers> by_stem;
-  for (const auto& [id, name] : seen) {
-    const std::string_view whole = trace.strings[StringId{id}];
-    const std::string_view stem = without_trailing_number(whole);
-    if (stem == whole || without_operator_numbers(whole) != whole) continue;
+  std::map<std::string, Numbers> by_stem;
+  for (const auto& [whole, name] : seen) {
+    const std::string stem = stem_of(whole);
+    if (stem == whole) continue;
     ++by_stem[stem].all;
     by_stem[stem].coming_back += name.comes_back ? 1 : 0;
   }
@@ -83,15 +94,15 @@ RangeNamer::RangeNamer(const Trace& trace, const Steps& steps) {
   }
   for (const Step& step : steps.all()) {
     if (step.range.valid())
-      counted_.insert(without_trailing_number(trace.strings[ranges.name[step.range]]));
+      counted_.emplace(without_trailing_number(trace.strings[ranges.name[step.range]]));
   }
 }
 
 std::string_view RangeNamer::name_of(std::string_view whole) const {
   const std::string_view name = without_operator_numbers(whole);
-  const std::string_view stem = without_trailing_number(name);
-  if (!counted_.contains(stem)) return name;
-  return stem.empty() ? "(numbered)" : stem;
+  const auto stem = counted_.find(stem_of(name));
+  if (stem == counted_.end()) return name;
+  return stem->empty() ? "(numbered)" : std::string_view(*stem);
 }
 
 std::string loose_name(SubjectKind kind, std::string_view name) {

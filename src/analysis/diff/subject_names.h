@@ -10,8 +10,8 @@
 
 namespace kernlane {
 
-// Drops the numbers that count turns, as in "batch 17", and keeps those that tell ranges apart, as
-// in "conv2". The first kind seldom comes back in a later step.
+// Drops the numbers that count turns, as in "batch 17" or "blocks.17.forward", and keeps those that
+// tell ranges apart, as in "conv2". The first kind seldom comes back in a later step.
 class RangeNamer {
  public:
   RangeNamer(const Trace& trace, const Steps& steps);
@@ -19,7 +19,7 @@ class RangeNamer {
   std::string_view name_of(std::string_view whole) const;
 
  private:
-  std::set<std::string_view> counted_;
+  std::set<std::string, std::less<>> counted_;
 };
 
 // What is left of a name without all that depends on who wrote it. Demanglers differ in spacing,

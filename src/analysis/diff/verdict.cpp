@@ -62,6 +62,27 @@ std::string describe_result(const Comparison& comparison) {
   return fmt::format("{}{}.", word, describe_change(comparison, headline));
 }
 
+std::string format_signed(double nanos) {
+  return (nanos < 0 ? "-" : "+") + format_duration(std::abs(nanos));
+}
+
+// A step's time is the GPU's busy time and its idle time, so its change says where to look.
+std::string describe_place(const Comparison& comparison) {
+  const ComparedRow& result = choose_result(comparison);
+  if (result.verdict == Verdict::kSame || result.verdict == Verdict::kNoise) return "";
+  if (&result != &comparison.totals.front()) return "In the gaps between steps.";
+  const ComparedRow* idle = find_total(comparison, total::kIdle);
+  if (result.name != total::kStep || idle == nullptr) return "";
+  const double whole = result.time.difference();
+  const double in_idle = idle->time.difference();
+  return fmt::format("{}: of a step's {}, {} is time with the GPU busy and {} with it idle.{}",
+                     in_idle / whole > 0.5 ? "Mostly outside the GPU" : "Mostly in GPU work",
+                     format_signed(whole), format_signed(whole - in_idle), format_signed(in_idle),
+                     in_idle / whole > 0.5
+                         ? " See the API calls and ranges below, and `kernlane report idle`."
+                         : "");
+}
+
 std::string describe_rows(const Comparison& comparison) {
   std::vector<std::string> parts;
   for (const auto& [verdict, word] :
@@ -75,8 +96,14 @@ std::string describe_rows(const Comparison& comparison) {
                            ? "none new or gone"
                            : "none new, gone or changed beyond noise");
   }
-  return fmt::format("{} compared: {}.", format_count(static_cast<int64_t>(comparison.rows.size())),
-                     fmt::join(parts, ", "));
+  std::string text =
+      fmt::format("{} compared: {}.", format_count(static_cast<int64_t>(comparison.rows.size())),
+                  fmt::join(parts, ", "));
+  if (!comparison.uncompared.empty()) {
+    text += fmt::format(" Only one side recorded {}, so those are left out.",
+                        fmt::join(comparison.uncompared, " or "));
+  }
+  return text;
 }
 
 std::string describe_side(std::span<const RunMeasures> runs, bool is_per_step) {
@@ -186,6 +213,8 @@ ResultTable verdict_table(const Comparison& comparison, std::optional<double> li
   };
   add("Result", describe_result(comparison));
   if (limit_percent) add("Gate", describe_gate(comparison, *limit_percent));
+  if (std::string place = describe_place(comparison); !place.empty())
+    add("Where", std::move(place));
   if (std::string losses = describe_losses(comparison); !losses.empty())
     add("Caveat", std::move(losses));
   add("Names", describe_rows(comparison));

@@ -46,6 +46,11 @@ std::unique_ptr<Joined> Joined::gather(Topic topic, const Question& question, co
     joined.reset();
     joined = run();
   }
+  // Starts count from the first record on the common clock, as they do with a window.
+  if (topic == Topic::kCollectives && question.filter.window.is_whole()) {
+    const std::vector<Lane>& lanes = joined->traffic_.lanes;
+    shift_sources(joined->trace, shifts_for(lanes, find_clocks(lanes)));
+  }
   joined->name_partial_files();
   return joined;
 }

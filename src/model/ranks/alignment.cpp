@@ -107,7 +107,10 @@ std::vector<std::string> describe_clocks(std::span<const Lane> lanes,
     error = std::max(error, clock.error);
   }
   std::vector<std::string> sentences;
-  if (!moved.empty()) {
+  if (!moved.empty() && farthest == 0) {
+    sentences.push_back(fmt::format("By their matching collectives, the clocks agree to within {}.",
+                                    format_duration(static_cast<double>(error))));
+  } else if (!moved.empty()) {
     sentences.push_back(fmt::format(
         "Aligned on matching collectives: {} moved by up to {}, with an error of up to {}.",
         count_of(std::ssize(moved), "clock"), format_duration(static_cast<double>(farthest)),
