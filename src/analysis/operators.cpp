@@ -90,8 +90,11 @@ ResultTable nested_table(const Scope& scope, RangeKind kind, std::string key, st
                              }));
     first += std::ssize(of_place);
     // Totals would put every wrapper above the code that does the work.
-    std::ranges::stable_sort(of_place, std::greater(),
-                             [&](const Tally::Group& group) { return sums[group.number].self; });
+    std::ranges::stable_sort(of_place, {}, [&](const Tally::Group& group) {
+      const auto& strings = scope.trace.strings;
+      return std::tuple(-sums[group.number].self, -group.statistics.total,
+                        strings[group.subject.name], strings[StringId{group.subject.first}]);
+    });
     double all = 0;
     for (const Tally::Group& group : of_place) all += static_cast<double>(sums[group.number].self);
     for (const Tally::Group& group : of_place) {

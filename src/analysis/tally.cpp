@@ -57,7 +57,10 @@ std::vector<Tally::Group> Tally::finish() {
 
   const auto place_order = [&](const Group& group) {
     const Place& place = group.place;
-    return std::tuple(place.process, scope_.ordinal(place.device),
+    // File by file, as when the files are read one by one.
+    const SourceId source =
+        place.process.valid() ? scope_.trace.processes.source[place.process] : SourceId{};
+    return std::tuple(source, place.process, scope_.ordinal(place.device),
                       scope_.stream_number(place.stream), place.stream, scope_.tid(place.thread));
   };
   const auto tie_order = [&](const Group& group) {

@@ -137,7 +137,9 @@ def test_the_real_pair_is_slower_because_of_its_host(corpus):
     )
     assert result["Where"].startswith("Mostly outside the GPU")
     assert (call["name"], call["verdict"]) == ("cuLaunchKernelEx", "slower")
-    assert call["after_ns"] / call["before_ns"] == pytest.approx(launches[1] / launches[0], rel=0.02)
+    assert call["after_ns"] / call["before_ns"] == pytest.approx(
+        launches[1] / launches[0], rel=0.02
+    )
     # The two cover other blocks of one model, and a block's number is no new name.
     assert result["new_and_gone"] == []
     assert "FSDP::pre_forward (blocks.N._checkpoint_wrapped_module)" in by_name(result["ranges"])

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <functional>
+#include <tuple>
 #include <utility>
 
 #include "base/parallel.h"
@@ -142,8 +143,9 @@ void TableJoin::rank_by(std::string_view key, std::string_view share_key) {
 void TableJoin::fill(ResultTable& table, Nanos start) {
   if (is_tallied_) {
     parallel_for(rows_.size(), [&](size_t row) { work_out(rows_[row]); });
-    std::ranges::stable_sort(rows_, {},
-                             [&](const Row& row) -> const OwnedCell& { return row.cells[label_]; });
+    const size_t detail = has("input_shapes") ? column("input_shapes") : label_;
+    std::ranges::stable_sort(
+        rows_, {}, [&](const Row& row) { return std::tie(row.cells[label_], row.cells[detail]); });
     rank_by("total_ns", "percent");
     if (has("self_ns")) rank_by("self_ns", "self_percent");
   }
