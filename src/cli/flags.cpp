@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
+#include "base/error.h"
 #include "base/units.h"
 
 namespace kernlane::cli {
@@ -37,8 +38,14 @@ void CommandFlags::repeated(const std::string& name, const std::string& value_na
 
 void CommandFlags::list(const std::string& name, const std::string& value_name,
                         const std::string& help, const Take& take) {
-  const auto take_trimmed = [take](const std::string& word) { take(CLI::detail::trim_copy(word)); };
-  add_option(command_, name, value_name + ",...", help, take_trimmed)->delimiter(',');
+  // CLI11's own splitting drops empty items, and then takes the next argument for the list.
+  add_option(command_, name, value_name + ",...", help, [name, take](const std::string& list) {
+    std::vector<std::string> items = CLI::detail::split(list, ',');
+    for (std::string& item : items) CLI::detail::trim(item);
+    std::erase(items, "");
+    if (items.empty()) throw UsageError(fmt::format("{} has an empty list", name));
+    std::ranges::for_each(items, take);
+  });
 }
 
 void CommandFlags::flag(const std::string& name, bool& value, const std::string& help) {

@@ -121,7 +121,7 @@ class EventParser::Walk {
   }
 
   bool read(json::value& value, size_t depth, bool keeps_nested, Value& into) {
-    json::json_type type{};
+    json::json_type type = json::json_type::null;
     if (value.type().get(type)) return false;
     if (type == json::json_type::string) return !value.get_string().get(into.text);
     if (type != json::json_type::array && type != json::json_type::object)
@@ -138,7 +138,7 @@ class EventParser::Walk {
 
   // Appends the value to `text`, if there is one, in a form that no editor's habits change.
   bool write(json::value& value, size_t depth, std::string* text) {
-    json::json_type type{};
+    json::json_type type = json::json_type::null;
     if (value.type().get(type)) return false;
     if (type == json::json_type::array)
       return depth < kDeepestNesting && write_array(value, depth + 1, text);
