@@ -148,3 +148,7 @@ def test_files_of_one_name_are_told_apart_by_their_folders(tmp_path):
         ("11/p.nvvp",),
     ]
     assert pick(report("gpu", *folders, "--process", folders[1] / "p.nvvp"), "total_ns") == [(2,)]
+
+
+def test_an_empty_list_does_not_take_the_next_argument(profile):
+    assert "empty list" in run("report", "gpu", "--device", ",", profile.save(), status=2).stderr
