@@ -58,6 +58,51 @@ def test_a_slow_call_is_named(tmp_path):
     assert "Ask once" in found["remedy"]
 
 
+def test_a_stall_is_not_blamed_on_a_range_that_covers_little_of_it(tmp_path):
+    events = [one for one in stalled_loop(9) if one["name"] != "load"]
+    events.append(span("user_annotation", "DataLoader", LATE + 3100, 2000))
+    first = findings(save(tmp_path, events))[0]
+    assert "No range covers 88%" in first["evidence"]
+    assert "num_workers" not in first["remedy"]
+
+
+def test_a_wait_on_a_full_gpu_gives_back_only_its_idle_time(tmp_path):
+    """Without the waits, the replay would run all four streams at once and at full speed."""
+    events = []
+    for turn in range(8):
+        start, number = LATE + 1100 * turn, 2 * turn + 1
+        events += [
+            launch(start, 5, number),
+            kernel("k", start + 7, 1000, number, stream=7 + turn % 4),
+        ]
+        events += [launch(start + 10, 1000, number + 1, "cudaDeviceSynchronize")]
+    gains = {row["kind"]: row["gain_ns"] for row in findings(save(tmp_path, events))}
+    assert gains["needless-sync"] == (7 * 100 + 7) * US
+
+
+def test_launches_without_any_work_are_doubted(tmp_path):
+    rows = diagnose(save(tmp_path, [launch(LATE, 5, 1), launch(LATE + 10, 5, 2)]))
+    assert pick(rows, "title") == [("The GPU's work is not in the trace",)]
+
+
+def test_a_kernel_is_not_named_twice(corpus):
+    assert pick(findings(EXPORTS["v2023_3_nussinov"]), "kind") == [("low-occupancy",)]
+
+
+def test_a_window_on_a_full_queue_is_bound_by_its_kernels(corpus):
+    """Its first kernels were launched before it, and its last launches run after it."""
+    window = EXPORTS["v2024_6_llm_nvtx"], "--from", "38s", "--to", "39s"
+    [row] = diagnose(*window, "--what-if", ".=2x")
+    assert 45 <= row["percent"] <= 50
+
+
+def test_work_that_starts_very_late_is_not_put_down_to_latency(tmp_path):
+    events = [launch(LATE, 5, 1), kernel("k", LATE + 7, 10, 1)]
+    events += [launch(LATE + 20, 5, 2), kernel("k", LATE + 9017, 10, 2)]
+    rows = report("idle", save(tmp_path, events))
+    assert pick(rows, "cause", "total_ns") == [("unknown", 9000 * US)]
+
+
 def test_doubts_come_first(tmp_path):
     whole = save(tmp_path, stalled_loop()).read_bytes()
     rows = diagnose(save(tmp_path, whole[:-200], "cut.json"))

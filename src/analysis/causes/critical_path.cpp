@@ -179,7 +179,9 @@ ResultTable critical_path_report(const Scope& scope) {
     table.add_cells({part.kind, part.name, part.critical, 100 * share, part.waiting});
   }
   if (path.launch_latency + path.between_work > 0) table.notes.push_back(describe_other(path));
-  if (std::ranges::find(path.parts, kOutsideKind, &PathPart::kind) != path.parts.end())
+  // A sliver of it is seldom among the rows that are shown.
+  if (const auto outside = std::ranges::find(path.parts, kOutsideKind, &PathPart::kind);
+      outside != path.parts.end() && outside->critical >= span / 1000)
     table.notes.emplace_back(
         "<Outside> is before the first call, range or GPU work, and after the last.");
   if (std::ranges::all_of(graph.schedule.owners(),

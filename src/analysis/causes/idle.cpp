@@ -81,7 +81,7 @@ class GapJudge {
         add(kHost, time, graph_.call_at(graph_.from(edge)));
         return true;
       case kLaunch:
-        add(kLatency, time);
+        add(time.duration() < kLeastStall ? kLatency : kUnknown, time);
         return true;
       case kWait:
         add(allocates ? kAllocation : kSync, rest, call);
@@ -101,10 +101,12 @@ class GapJudge {
   }
 
   // Work without a launch may have been in its stream all along, or have come just now.
+  // No latency is as long as a stall.
   bool is_explained(NodeId start, TimeSpan time) const {
     constexpr Nanos kLongestQueueGap = 10'000;
     return time.duration() <= kLongestQueueGap ||
-           graph_.schedule.launch_of(graph_.op_at(start)).valid();
+           (time.duration() < kLeastStall &&
+            graph_.schedule.launch_of(graph_.op_at(start)).valid());
   }
 
   const Graph& graph_;
@@ -202,6 +204,11 @@ ResultTable idle_report(const Scope& scope) {
     add_device(table, scope, std::get<DeviceId>(place), judge_gaps(graph, activity, ops), totals);
   if (table.row_count() == 0) return table;
   table.notes = describe_missing_edges(graph);
+  if (totals[kUnknown] >= kLeastStall)
+    table.notes.insert(
+        table.notes.begin(),
+        "The cause is unknown where work has no launch, or started late with nothing "
+        "in its way. Untraced work or another process may have held the GPU.");
   table.notes.insert(table.notes.begin(), describe_totals(totals));
   return table;
 }

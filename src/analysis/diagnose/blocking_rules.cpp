@@ -77,6 +77,19 @@ std::string describe_places(const Flaw& flaw) {
   return names.empty() ? "" : fmt::format(" It waited in {}.", names);
 }
 
+std::string remedy_for_waits(const Run& run, const Flaw& flaw) {
+  if (flaw.main_name() == "aten::copy_")
+    return "A copy to the GPU waits for its stream, as in .to(device) or torch.tensor(..., "
+           "device=...). Create the tensor on the GPU, or copy it from pinned memory with "
+           "non_blocking=True.";
+  if (run.is_pytorch())
+    return "Remove torch.cuda.synchronize(), and copy to the GPU from pinned memory with "
+           "non_blocking=True. For timing, read CUDA events after the loop.";
+  return "Remove them: a stream runs its work in order anyway. Order streams with "
+         "cudaStreamWaitEvent, and for timing, read events after the loop. In OpenACC or OpenMP, "
+         "add async or nowait.";
+}
+
 // The first call of a library can take a thousand times as long, since it also starts the library.
 Nanos longest_usual_allocation(const Run& run, std::span<const ApiCallId> calls) {
   constexpr Nanos kTimesMedian = 20;
@@ -111,10 +124,13 @@ std::vector<ApiCallId> list_poolable(const Run& run, const Owner& owner) {
 void find_needless_syncs(const Run& run, Findings& findings) {
   Flaw idle_waits(run);
   Flaw scalars(run);
+  const Owner* owner = nullptr;
+  Coverage faults;
   for (const Launcher& launcher : run.launchers()) {
     const std::vector<Wait> waits = list_waits(run, launcher);
     const TimeSpan loop = run.loop_of(*launcher.owner);
-    const Coverage faults = host_faults(run, launcher.owner->process);
+    if (std::exchange(owner, launcher.owner) != launcher.owner)
+      faults = host_faults(run, owner->process);
     const auto step_of = [&](const Wait& wait) {
       return run.steps.at(launcher.thread, run.schedule.time_of(wait.last()).start);
     };
@@ -140,11 +156,7 @@ void find_needless_syncs(const Run& run, Findings& findings) {
          fmt::format("{} followed no copy to the host. After each, the GPU stands idle until the "
                      "next launch arrives.{}",
                      count_of(idle_waits.count(), "synchronisation"), describe_places(idle_waits)),
-         run.is_pytorch()
-             ? "Remove torch.cuda.synchronize(), and copy to the GPU from pinned memory with "
-               "non_blocking=True. For timing, read CUDA events after the loop."
-             : "Remove them: a stream runs its work in order anyway. Order streams with "
-               "cudaStreamWaitEvent, and for timing, read events after the loop."}));
+         remedy_for_waits(run, idle_waits)}));
   }
   if (scalars.count() >= kFewestInstances) {
     findings.push_back(scalars.priced(

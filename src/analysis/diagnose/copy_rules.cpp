@@ -160,7 +160,8 @@ void find_pageable_copies(const Run& run, Findings& findings) {
                          "with non_blocking=True."
                        : "Allocate the host buffers with cudaMallocHost, or pin them with "
                          "cudaHostRegister.") +
-           " Pinning takes time too, so it pays only for a buffer that is used again."}));
+           " Pinning takes time too, so it pays only for a buffer that is used again, and not for "
+           "data that is loaded once."}));
 }
 
 void find_small_copies(const Run& run, Findings& findings) {

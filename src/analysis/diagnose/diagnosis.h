@@ -15,8 +15,9 @@ struct Finding {
   std::string evidence;
   std::string remedy;
   Nanos gain = 0;
-  TimeSpan place;     // Its worst instance.
-  ProcessId process;  // If nearly all of it lies in one.
+  TimeSpan place;       // Its worst instance.
+  ProcessId process;    // If nearly all of it lies in one.
+  std::string subject;  // The kernel, call or range that has much of it, if one has.
 };
 
 // A reason to trust the trace less.
@@ -28,6 +29,7 @@ struct Doubt {
 
 struct Diagnosis {
   Nanos span = 0;
+  Nanos working = 0;  // From the first launch to the end of the last GPU work.
   std::vector<Doubt> doubts;
   std::vector<Finding> findings;  // The largest gain first.
   std::string verdict;            // What to make of a run without findings.

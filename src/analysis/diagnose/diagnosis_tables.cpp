@@ -17,6 +17,18 @@ double percent_of_span(const Diagnosis& diagnosis, const Finding& finding) {
          static_cast<double>(std::max<Nanos>(diagnosis.span, 1));
 }
 
+std::string describe_gain(const Diagnosis& diagnosis, const Finding& finding) {
+  std::string text = fmt::format("about {}, or {} of {}", duration_text(finding.gain),
+                                 causal::percent_text(finding.gain, diagnosis.span),
+                                 duration_text(diagnosis.span));
+  // Beside a long start-up, every gain looks small.
+  if (finding.gain <= diagnosis.working && diagnosis.working < diagnosis.span / 2)
+    text += fmt::format(" ({} of the {} in which the GPU is in use)",
+                        causal::percent_text(finding.gain, diagnosis.working),
+                        duration_text(diagnosis.working));
+  return text;
+}
+
 std::span<const Finding> first_of(const Diagnosis& diagnosis, size_t most) {
   return std::span(diagnosis.findings).first(std::min(most, diagnosis.findings.size()));
 }
@@ -103,9 +115,7 @@ Document diagnosis_document(const Scope& scope, const Diagnosis& diagnosis) {
   int64_t rank = 0;
   for (const Finding& finding : chosen_of(scope, diagnosis)) {
     cards.add_cells({cards.keep(fmt::format("{}. {}", ++rank, finding.title)),
-                     cards.keep(fmt::format("about {}, or {} of {}", duration_text(finding.gain),
-                                            causal::percent_text(finding.gain, diagnosis.span),
-                                            duration_text(diagnosis.span))),
+                     cards.keep(describe_gain(diagnosis, finding)),
                      cards.keep(fmt::format(
                          "{}, for {}", format_instant(finding.place.start - scope.trace.span.start),
                          duration_text(finding.place.duration()))),

@@ -13,18 +13,21 @@ namespace {
 
 void add_losses(const Trace& trace, std::vector<Doubt>& doubts) {
   std::vector<std::string> lost = trace.doubts;
+  bool affects_times = !lost.empty();
   int64_t skewed = 0;
   for (const Loss& loss : trace.losses.all()) {
     if (loss.name == loss::kClockSkew.name) {
       skewed = loss.count;
     } else {
+      affects_times = affects_times || loss.name != loss::kDroppedSample.name;
       lost.push_back(describe_loss(loss.name, loss.count, loss.meaning));
     }
   }
   if (!lost.empty()) {
-    doubts.push_back({trace.losses.partial() ? "The trace is partial" : "The trace has losses",
-                      fmt::to_string(fmt::join(lost, " ")),
-                      "Where records are missing, work looks like idle time."});
+    doubts.push_back(
+        {trace.losses.partial() ? "The trace is partial" : "The trace has losses",
+         fmt::to_string(fmt::join(lost, " ")),
+         affects_times ? "Where records are missing, work looks like idle time." : ""});
   }
   if (skewed != 0) {
     doubts.push_back(
@@ -46,7 +49,7 @@ void add_overhead(const Run& run, std::vector<Doubt>& doubts) {
     kinds.add({}, time, time.duration(), run.trace.strings[overheads.name[row]]);
   }
   const Nanos total = Coverage(std::move(times)).within(run.working());
-  if (total == 0 || total < run.working().duration() / 50) return;
+  if (total < std::max(kLeastStall, run.working().duration() / 50)) return;
   doubts.push_back(
       {"The profiler and the driver took time of their own",
        fmt::format("That is {} of the time from the first launch to the last GPU work: {}.",
@@ -97,20 +100,56 @@ void add_late_starts(const Run& run, std::vector<Doubt>& doubts) {
   const Graph& graph = run.graph;
   int64_t count = 0;
   Nanos total = 0;
-  graph.walk_back(Graph::kLast, graph.time(Graph::kFirst), [&](EdgeId edge, NodeId, TimeSpan time) {
-    if (edge.valid() && graph.kind(edge) == EdgeKind::kLaunch && time.duration() >= kLeastStall) {
-      ++count;
-      total += time.duration();
-    }
-    return true;
-  });
+  Nanos crowded = 0;
+  graph.walk_back(
+      Graph::kLast, graph.time(Graph::kFirst), [&](EdgeId edge, NodeId node, TimeSpan time) {
+        if (edge.valid() && graph.kind(edge) == EdgeKind::kLaunch &&
+            time.duration() >= kLeastStall) {
+          ++count;
+          total += time.duration();
+          crowded +=
+              run.devices()[run.trace.gpu_ops.device[graph.op_at(node)].value].computing.within(
+                  time);
+        }
+        return true;
+      });
   if (count == 0 || total < run.working().duration() / 20) return;
-  doubts.push_back({"Work started long after its launch",
-                    fmt::format("The critical path has {} that started late, by {} in all, though "
-                                "nothing that the trace shows was in the way.",
-                                count_of(count, "GPU operation"), duration_text(total)),
-                    "Other streams, another process or untraced work may have held the GPU. A "
-                    "replay takes that time for latency."});
+  const bool is_crowded = crowded > total / 2;
+  doubts.push_back(
+      {"Work started long after its launch",
+       fmt::format("The critical path has {} that started late, by {} in all, {}.",
+                   count_of(count, "GPU operation"), duration_text(total),
+                   is_crowded ? "while kernels of other streams ran"
+                              : "though nothing that the trace shows was in the way"),
+       is_crowded ? "They probably filled the GPU, so more overlap would gain little."
+                  : "Another process or untraced work may have held the GPU. A replay takes that "
+                    "time for latency."});
+}
+
+void add_hidden_kernels(const Run& run, std::vector<Doubt>& doubts) {
+  Nanos in_graphs = 0;
+  for (const DeviceWork& device : run.devices()) {
+    for (const GpuOpId op : device.ops) {
+      if (run.trace.gpu_ops.kind[op] == OpKind::kGraph)
+        in_graphs = saturating_add(in_graphs, run.own_time(op));
+    }
+  }
+  if (in_graphs > run.working().duration() / 5) {
+    doubts.push_back({"Graphs were traced as wholes",
+                      fmt::format("They take {}, and the trace shows neither their kernels nor the "
+                                  "gaps between those.",
+                                  duration_text(in_graphs)),
+                      "Record the nodes, as `nsys profile --cuda-graph-trace=node` does."});
+  }
+  if (!run.trace.gpu_ops.kind.empty()) return;
+  const auto launches = std::ranges::count_if(run.trace.api_calls.name, [&](StringId name) {
+    return has_any(run.trace.strings[name], {"LaunchKernel"});
+  });
+  if (launches == 0) return;
+  doubts.push_back(
+      {"The GPU's work is not in the trace",
+       fmt::format("The host launched {}, but none was recorded.", count_of(launches, "kernel")),
+       "Record again with GPU activity, and without counters."});
 }
 
 // Results that come back to the host are waited for somehow.
@@ -141,6 +180,7 @@ std::vector<Doubt> find_doubts(const Run& run) {
   add_overhead(run, doubts);
   add_intrusions(run.trace, doubts);
   add_late_starts(run, doubts);
+  add_hidden_kernels(run, doubts);
   add_missing_syncs(run, doubts);
   if (const std::vector<std::string> missing = describe_missing_edges(run.graph); !missing.empty())
     doubts.push_back(

@@ -11,7 +11,8 @@ void Flaw::add(ProcessId process, TimeSpan time, Nanos cost, std::string_view na
   ++count_;
   cost_ = saturating_add(cost_, cost);
   by_process_[process] = saturating_add(by_process_[process], cost);
-  if (!name.empty()) by_name_[name] = saturating_add(by_name_[name], cost);
+  Nanos& of_name = name.empty() ? unnamed_cost_ : by_name_[name];
+  of_name = saturating_add(of_name, cost);
   if (cost > worst_cost_) std::tie(worst_cost_, worst_) = std::pair(cost, time);
 }
 
@@ -19,6 +20,11 @@ std::string_view Flaw::top_name() const {
   const auto top =
       std::ranges::max_element(by_name_, {}, [](const auto& entry) { return entry.second; });
   return top == by_name_.end() ? std::string_view() : top->first;
+}
+
+std::string_view Flaw::main_name() const {
+  const std::string_view top = top_name();
+  return !top.empty() && by_name_.at(top) >= cost_ / 4 ? top : std::string_view();
 }
 
 std::string Flaw::describe_names() const {
@@ -44,6 +50,7 @@ std::string Flaw::describe_names() const {
 Finding Flaw::priced(Finding finding) const {
   finding.gain = replay.gain();
   finding.place = worst_;
+  finding.subject = main_name();
   for (const auto& [process, cost] : by_process_) {
     if (cost >= cost_ - (cost_ / 5)) finding.process = process;
   }
@@ -70,7 +77,13 @@ std::string brief(std::string_view name) {
 std::string percent_text(Nanos part, Nanos whole) {
   const double percent =
       100 * static_cast<double>(part) / static_cast<double>(std::max<Nanos>(whole, 1));
+  if (part > 0 && percent < 0.05) return "under 0.1%";
   return fmt::format("{:.{}f}%", percent, percent < 9.95 ? 1 : 0);
+}
+
+bool has_any(std::string_view name, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(
+      parts, [&](std::string_view part) { return name.find(part) != std::string_view::npos; });
 }
 
 }  // namespace kernlane::causal

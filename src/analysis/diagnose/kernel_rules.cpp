@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <array>
-
 #include "analysis/causes/critical_path.h"
 #include "analysis/diagnose/rules.h"
 #include "base/units.h"
@@ -19,11 +17,38 @@ constexpr double kLowOccupancy = 25;
 
 // These trade warps for registers on purpose, and their launch shapes are not the user's to choose.
 bool is_from_library(std::string_view name) {
-  static constexpr auto kMarks = std::to_array<std::string_view>(
-      {"gemm", "gemv", "cutlass", "cudnn", "cublas", "xmma", "nvjet", "flash", "fmha", "winograd",
-       "wgrad", "dgrad", "convolve_", "fft", "Cijk_", "cub::", "at::native", "triton_"});
-  return std::ranges::any_of(
-      kMarks, [&](std::string_view mark) { return name.find(mark) != std::string_view::npos; });
+  return has_any(name, {"gemm", "gemv", "cutlass", "cudnn", "cublas", "xmma", "nvjet", "flash",
+                        "fmha", "winograd", "wgrad", "dgrad", "convolve_", "fft", "Cijk_",
+                        "cub::", "at::native", "triton_"});
+}
+
+bool is_cuda(const Run& run) {
+  return run.launchers().empty() ||
+         std::ranges::any_of(run.launchers().front().calls,
+                             [&](ApiCallId call) { return run.name_of(call).starts_with("cu"); });
+}
+
+std::string_view remedy_for_kernel(const Run& run, std::string_view name) {
+  if (has_any(name, {"flash", "fmha"}))
+    return "This is fused attention already, and its time grows with the square of the sequence's "
+           "length. Use shorter sequences, a causal or windowed mask, or a backend that was built "
+           "for this GPU.";
+  if (has_any(name, {"at::native"}))
+    return "This is one of PyTorch's own kernels, most of which are bound by memory. Fuse it with "
+           "its neighbours through torch.compile, or give it smaller types and contiguous tensors.";
+  if (is_from_library(name) && !has_any(name, {"triton_", "cub::", "fft"})) {
+    if (has_any(name,
+                {"f16", "fp16", "half", "bfloat", "hgemm", "h884", "h1688", "h16816", "nvjet"}))
+      return "It comes from a library and uses 16-bit numbers already. Give it sizes that are "
+             "multiples of 64, 8-bit numbers if the GPU has them, or less work.";
+    return "It comes from a library, so change what it is given: a precision that tensor cores "
+           "take (TF32, bf16 or fp16), sizes that are multiples of 8, or less work.";
+  }
+  if (!is_cuda(run))
+    return "Find out with the vendor's kernel profiler whether memory, arithmetic or latency "
+           "bounds it.";
+  return "After `kernlane record --metrics roofline`, `kernlane report kernels` says whether "
+         "memory, arithmetic or latency bounds it. `record --pc-sampling` finds its slow lines.";
 }
 
 // Whether other kernels ran for less than a tenth of its time. `ended` is when all earlier ones
@@ -85,7 +110,7 @@ void find_dominant_layer(const Run& run, Findings& findings) {
   // Arm NN's span is that of its connection, most of which can be idle.
   if (!is_layer && top->critical < run.schedule.span().duration() / 10) return;
   findings.push_back(
-      {"dominant", fmt::format("One {} takes much of the time: {}", top->kind, brief(top->name)),
+      {kDominant, fmt::format("One {} takes much of the time: {}", top->kind, brief(top->name)),
        fmt::format("It takes {}, which is {} of the time in {}s. The gain is for halving it.",
                    duration_text(top->critical), percent_text(top->critical, total), top->kind),
        is_layer
@@ -116,8 +141,8 @@ void find_low_occupancy(const Run& run, Findings& findings) {
   }
   if (const GpuOpId op = few_blocks.op; op.valid()) {
     findings.push_back(few_blocks.flaw.priced(
-        {"low-occupancy", "Kernels have too few blocks to fill the GPU",
-         fmt::format("With nothing beside them, {} left at least half of the SMs unused: {}. The "
+        {kLowOccupancyKind, "Kernels have too few blocks to fill the GPU",
+         fmt::format("{} ran alone and left at least half of the SMs unused: {}. The "
                      "longest has {} for {} SMs. The gain is for spreading the same work over all.",
                      count_of(few_blocks.flaw.count(), "kernel"), few_blocks.flaw.describe_names(),
                      count_of(static_cast<int64_t>(blocks_of(run, op)), "block"),
@@ -131,7 +156,7 @@ void find_low_occupancy(const Run& run, Findings& findings) {
     const Occupancy occupancy =
         *run.limits.occupancy(run.trace.gpu_ops.device[op], run.trace.gpu_ops.shape[op]);
     findings.push_back(few_warps.flaw.priced(
-        {"low-occupancy", "Kernels keep too few warps on each SM",
+        {kLowOccupancyKind, "Kernels keep too few warps on each SM",
          fmt::format(
              "Occupancy is under {0}% in {1}. The longest launch reaches {2:.0f}%, limited by "
              "{3}. The gain assumes that speed grows with occupancy up to {0}%, and at most "
@@ -169,15 +194,13 @@ void find_dominant(const Run& run, Findings& findings) {
   }
   const std::string_view name = run.trace.strings[top];
   Finding finding = flaw.priced(
-      {"dominant", fmt::format("One kernel takes much of the time: {}", brief(name)),
+      {kDominant, fmt::format("One kernel takes much of the time: {}", brief(name)),
        fmt::format(
-           "It ran {} for {} in all, which is {} of all kernel time. The gain is for halving it.",
-           times_text(flaw.count()), duration_text(flaw.cost()), percent_text(flaw.cost(), total)),
-       is_from_library(name)
-           ? "It comes from a library, so change what it is given: a lower precision that tensor "
-             "cores take, sizes that are multiples of 8, or less work."
-           : "Record with `--metrics roofline`, and `kernlane report kernels` says whether memory, "
-             "arithmetic or latency bounds it. `--pc-sampling` finds its slow lines."});
+           "It ran {} for {}{}, which is {} of all kernel time. The gain is for halving it.",
+           times_text(flaw.count()), duration_text(flaw.cost()), flaw.count() == 1 ? "" : " in all",
+           percent_text(flaw.cost(), total)),
+       std::string(remedy_for_kernel(run, name))});
+  finding.subject = name;
   // Every program has a longest kernel. It is a finding only where it sets the pace.
   if (finding.gain >= run.working().duration() / 5) findings.push_back(std::move(finding));
 }

@@ -22,6 +22,7 @@ struct Stretch {
   int64_t kernels = 0;
   int64_t starved = 0;  // Kernels that the GPU was waiting for.
   Nanos kernel_time = 0;
+  Nanos starved_time = 0;
 };
 
 bool can_be_captured(const Run& run, ApiCallId call) {
@@ -48,7 +49,9 @@ Stretch take_stretch(const Run& run, std::span<const ApiCallId> calls) {
       ++stretch.kernels;
       stretch.kernel_time += run.own_time(op);
       const EdgeId cause = run.graph.cause_of(run.graph.start_of(op));
-      if (cause.valid() && run.graph.kind(cause) == EdgeKind::kLaunch) ++stretch.starved;
+      if (!cause.valid() || run.graph.kind(cause) != EdgeKind::kLaunch) continue;
+      ++stretch.starved;
+      stretch.starved_time += run.own_time(op);
     }
   }
   return stretch;
@@ -84,19 +87,19 @@ void find_launch_bound(const Run& run, Findings& findings) {
                std::max<Nanos>(0, time.duration() - stretch.kernel_time));
       sum.kernels += stretch.kernels;
       sum.starved += stretch.starved;
-      sum.kernel_time += stretch.kernel_time;
+      sum.starved_time += stretch.starved_time;
       host_time += time.duration();
     }
   }
   if (flaw.count() == 0) return;
   findings.push_back(flaw.priced(
       {"launch-bound", "The GPU finishes kernels faster than the host launches them",
-       fmt::format("In {} of launches, the GPU was already waiting for {} of {}. On average the "
-                   "host takes {} for each, and the GPU {}. The gain is for launching each run as "
-                   "one graph.",
-                   count_of(flaw.count(), "run"), format_count(sum.starved),
-                   count_of(sum.kernels, "kernel"), duration_text(host_time / sum.kernels),
-                   duration_text(sum.kernel_time / sum.kernels)),
+       fmt::format("In {} of launches, the GPU was already waiting for {} of {}. Those run for {} "
+                   "on average, and the host launches one every {}. The gain is for launching each "
+                   "series as one graph.",
+                   format_count(flaw.count()) + " series", format_count(sum.starved),
+                   count_of(sum.kernels, "kernel"), duration_text(sum.starved_time / sum.starved),
+                   duration_text(host_time / sum.kernels)),
        run.is_pytorch()
            ? "Replay the step as a CUDA graph, with torch.compile(mode=\"reduce-overhead\") or "
              "torch.cuda.graph, or give each kernel more work with a larger batch or fused "

@@ -32,6 +32,8 @@ std::vector<Doubt> find_doubts(const Run& run);
 Coverage host_faults(const Run& run, ProcessId owner);
 
 inline constexpr std::string_view kStraggler = "straggler";
+inline constexpr std::string_view kDominant = "dominant";
+inline constexpr std::string_view kLowOccupancyKind = "low-occupancy";
 
 // The instances of one flaw, and the replay in which they are mended.
 class Flaw {
@@ -47,6 +49,9 @@ class Flaw {
   Nanos cost() const { return cost_; }
   // The costliest name. Empty if there is none.
   std::string_view top_name() const;
+  // The same, but empty too if it has less than a quarter of the cost.
+  std::string_view main_name() const;
+  Nanos unnamed_cost() const { return unnamed_cost_; }
   // Such as "scan (3.100 ms) and 2 others". Empty if none has a name.
   std::string describe_names() const;
 
@@ -56,6 +61,7 @@ class Flaw {
  private:
   int64_t count_ = 0;
   Nanos cost_ = 0;
+  Nanos unnamed_cost_ = 0;
   Nanos worst_cost_ = -1;
   TimeSpan worst_;
   std::map<ProcessId, Nanos> by_process_;
@@ -69,5 +75,6 @@ std::string times_text(int64_t count);
 std::string brief(std::string_view name);
 // "12%", or "0.4%" for little.
 std::string percent_text(Nanos part, Nanos whole);
+bool has_any(std::string_view name, std::initializer_list<std::string_view> parts);
 
 }  // namespace kernlane::causal

@@ -10,18 +10,14 @@
 namespace kernlane::causal {
 namespace {
 
-bool has(std::string_view name, std::string_view part) {
-  return name.find(part) != std::string_view::npos;
-}
-
 // Loading and compiling code are the driver's costs, which a run without a profiler has too.
 Coverage profiler_time(const Run& run, ProcessId owner) {
   const Overheads& overheads = run.trace.overheads;
   IntervalUnion times;
   for (const OverheadId row : overheads.ids()) {
     const std::string_view name = run.trace.strings[overheads.name[row]];
-    if (run.schedule.owning_process(overheads.process[row]) == owner && !has(name, "oading") &&
-        !has(name, "ompil"))
+    if (run.schedule.owning_process(overheads.process[row]) == owner &&
+        !has_any(name, {"oading", "ompil"}))
       times.add({overheads.start[row], overheads.end[row]});
   }
   return Coverage(std::move(times));
@@ -36,10 +32,13 @@ struct Stall {
   bool is_warm_up;
 };
 
-void add_stalls(const Run& run, const Launcher& launcher, std::vector<Stall>& stalls) {
+// A process's page faults and its profiler, which are found once for all its threads.
+using Excuses = std::optional<std::pair<Coverage, Coverage>>;
+
+void add_stalls(const Run& run, const Launcher& launcher, Excuses& excuses,
+                std::vector<Stall>& stalls) {
   const ProcessId process = launcher.owner->process;
   const TimeSpan loop = run.loop_of(*launcher.owner);
-  std::optional<std::pair<Coverage, Coverage>> excuses;
   for (const ApiCallId call : launcher.calls) {
     const TimeSpan gap = run.graph.gap_before(call);
     if (gap.duration() < kLeastStall || gap.start < loop.start || gap.end > loop.end) continue;
@@ -54,8 +53,10 @@ void add_stalls(const Run& run, const Launcher& launcher, std::vector<Stall>& st
 
 std::string describe_activities(const Flaw& flaw) {
   const std::string names = flaw.describe_names();
-  return names.empty() ? "No range says what it was doing: add NVTX ranges to find out."
-                       : fmt::format("It was in {}.", names);
+  if (names.empty()) return "No range says what it was doing: add NVTX ranges to find out.";
+  if (flaw.unnamed_cost() < flaw.cost() / 4) return fmt::format("It was in {}.", names);
+  return fmt::format("No range covers {} of that. The rest was in {}.",
+                     percent_text(flaw.unnamed_cost(), flaw.cost()), names);
 }
 
 struct Remedy {
@@ -65,12 +66,15 @@ struct Remedy {
 
 std::string choose_remedy(std::span<const Remedy> remedies, std::string_view name) {
   return std::string(std::ranges::find_if(remedies, [&](const Remedy& remedy) {
-                       return has(name, remedy.mark);
+                       return has_any(name, {remedy.mark});
                      })->text);
 }
 
-constexpr std::string_view kFuseOptimizer =
-    "Use the optimizer's fused=True or foreach=True, and keep its state on the GPU.";
+constexpr std::string_view kFusedAlready =
+    "The kernels are fused already, but the host still handles each tensor. Use fewer and larger "
+    "tensors, keep the optimizer's state on the GPU, or capture its step in a CUDA graph.";
+constexpr std::string_view kWriteLater =
+    "Write less often, or hand the data to another thread that writes it.";
 constexpr std::string_view kOperatorCost =
     "This is PyTorch's own host code. See whether these operators work on CPU tensors, and "
     "torch.compile the step to do without their dispatch.";
@@ -79,8 +83,10 @@ constexpr auto kStallRemedies = std::to_array<Remedy>({
     {"DataLoader",
      "Give the DataLoader more workers (num_workers, prefetch_factor, persistent_workers), or "
      "move decoding and augmentation to the GPU."},
-    {"Optimizer.step", kFuseOptimizer},
-    {"aten::_foreach", kFuseOptimizer},
+    {"Optimizer.step#Fused", kFusedAlready},
+    {"aten::_foreach", kFusedAlready},
+    {"Optimizer.step",
+     "Use the optimizer's fused=True or foreach=True, and keep its state on the GPU."},
     {"cudnn",
      "cuDNN chooses its kernels anew for each shape. Keep the shapes fixed, and leave the first "
      "steps out with --from."},
@@ -89,6 +95,8 @@ constexpr auto kStallRemedies = std::to_array<Remedy>({
     {"MPI_",
      "Start the exchange early with MPI_Isend and MPI_Irecv, and launch GPU work before waiting "
      "for it."},
+    {"write", kWriteLater},
+    {"fflush", kWriteLater},
     {"",
      "Do that work on another thread, one step ahead, or launch the next GPU work before it. A CPU "
      "profiler shows what it is."},
@@ -99,6 +107,10 @@ constexpr std::string_view kAskOnce =
 constexpr std::string_view kFirstUse =
     "A first call starts a library, or loads and may compile its code. Build for this GPU's "
     "architecture, and warm up before the part that matters, or leave it out with --from.";
+
+constexpr std::string_view kTooManyForFirstUse =
+    "So many are unlikely to be first calls. Look for code that is loaded or compiled again and "
+    "again, for threads that wait for the driver's lock, and for another process on the GPU.";
 
 constexpr auto kCallRemedies = std::to_array<Remedy>({
     {"GetDeviceProperties", kAskOnce},
@@ -123,8 +135,15 @@ bool is_slow_by_itself(const Run& run, ApiCallId call) {
 void find_host_stalls(const Run& run, Findings& findings) {
   constexpr int64_t kFewestRepeats = 3;
   std::vector<Stall> stalls;
-  for (const Launcher& launcher : run.launchers()) add_stalls(run, launcher, stalls);
-  // Stalls are alike if they share their activity and are of about one length.
+  std::map<const Owner*, Excuses> excuses;
+  for (const Launcher& launcher : run.launchers())
+    add_stalls(run, launcher, excuses[launcher.owner], stalls);
+  // Stalls are alike if they share their activity and are of about one length, or of very nearly
+  // one.
+  std::vector<Nanos> all;
+  all.reserve(stalls.size());
+  for (const Stall& stall : stalls) all.push_back(stall.time.duration());
+  std::ranges::sort(all);
   std::map<std::string_view, std::vector<Nanos>> lengths;
   for (const Stall& stall : stalls) lengths[stall.activity].push_back(stall.time.duration());
   for (auto& [activity, list] : lengths) std::ranges::sort(list);
@@ -136,9 +155,11 @@ void find_host_stalls(const Run& run, Findings& findings) {
   int64_t between_steps = 0;
   for (const Stall& stall : stalls) {
     const std::vector<Nanos>& list = lengths[stall.activity];
-    const bool repeats =
-        list.end() - std::ranges::lower_bound(list, stall.time.duration() / 4) >= fewest &&
-        !stall.is_warm_up;
+    const Nanos length = stall.time.duration();
+    const int64_t alike = std::max(list.end() - std::ranges::lower_bound(list, length / 4),
+                                   std::ranges::upper_bound(all, scaled(length, 1.25)) -
+                                       std::ranges::lower_bound(all, scaled(length, 0.8)));
+    const bool repeats = alike >= fewest && !stall.is_warm_up;
     Flaw& flaw = repeats ? repeated : single;
     flaw.replay.cap_gap_before(stall.call, 0);
     flaw.add(stall.process, stall.time, stall.time.duration(), stall.activity);
@@ -149,19 +170,21 @@ void find_host_stalls(const Run& run, Findings& findings) {
         {"host-stalls",
          between_steps > repeated.count() / 2 ? "The GPU waits for host work between steps"
                                               : "The GPU waits for host work, time and again",
-         fmt::format("The host made no GPU call for {} at a time, on average, {}. {} The gain is "
+         fmt::format("The host paused {} between its GPU calls, for {} on average. {} The gain is "
                      "for taking all of that off the launching thread.",
+                     times_text(repeated.count()),
                      duration_text(repeated.cost() / repeated.count()),
-                     times_text(repeated.count()), describe_activities(repeated)),
-         choose_remedy(kStallRemedies, repeated.top_name())}));
+                     describe_activities(repeated)),
+         choose_remedy(kStallRemedies,
+                       repeated.unnamed_cost() > repeated.cost() / 2 ? "" : repeated.top_name())}));
   }
   if (single.count() == 0) return;
   Finding finding = single.priced(
       {"host-stalls", "The GPU waits for one-off host work",
-       fmt::format("Between its first launch and its last, the host made no GPU call for {}, in "
-                   "{}. {} The gain is for doing without that work.",
-                   duration_text(single.cost()), count_of(single.count(), "pause"),
-                   describe_activities(single)),
+       fmt::format("The host paused {} between its GPU calls, for {}{}. {} The gain is for doing "
+                   "without that work.",
+                   times_text(single.count()), duration_text(single.cost()),
+                   single.count() == 1 ? "" : " in all", describe_activities(single)),
        "If it is set-up or checking, leave it out with --from, --to or --range. Otherwise "
        "shorten it, or overlap it with GPU work."});
   // Every run has a few hiccups.
@@ -182,13 +205,18 @@ void find_slow_calls(const Run& run, Findings& findings) {
     }
   }
   if (flaw.count() == 0) return;
+  constexpr int64_t kMostFirstCalls = 200;
+  std::string remedy = choose_remedy(kCallRemedies, flaw.top_name());
+  if (remedy == kFirstUse && flaw.count() > kMostFirstCalls) remedy = kTooManyForFirstUse;
   findings.push_back(flaw.priced(
-      {"slow-calls", fmt::format("The GPU waits for slow calls of {}", brief(flaw.top_name())),
-       fmt::format("{} took {} or more without waiting for the GPU: {}. The gain is for each "
+      {"slow-calls",
+       fmt::format("The GPU waits for {} of {}", flaw.count() == 1 ? "a slow call" : "slow calls",
+                   brief(flaw.top_name())),
+       fmt::format("{} took {} ms or more without waiting for the GPU: {}. The gain is for each "
                    "taking as long as a usual launch.",
-                   count_of(flaw.count(), "call"), duration_text(kLeastStall),
+                   count_of(flaw.count(), "call"), static_cast<double>(kLeastStall) / 1e6,
                    flaw.describe_names()),
-       choose_remedy(kCallRemedies, flaw.top_name())}));
+       std::move(remedy)}));
 }
 
 }  // namespace kernlane::causal

@@ -170,7 +170,7 @@ std::vector<std::string> describe_missing_edges(const Graph& graph) {
   const GraphDoubts& doubts = graph.doubts();
   std::vector<std::string> sentences;
   add_sentence(sentences, "The trace lacks the launch of", doubts.unlinked_ops, "GPU operation",
-               ", so the gaps before them have no known cause.");
+               ", so a gap before such work has no known cause.");
   add_sentence(sentences, "The trace does not name the event of", doubts.unrecorded_stream_waits,
                "stream wait",
                ". Those that held work up are inferred from the times. The others are missed, so a "

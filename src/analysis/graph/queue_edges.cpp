@@ -22,10 +22,9 @@ class CallSweep {
         queues_(draft, records, owner) {}
 
   void run() {
-    // Work without a launch is known to be in its stream once it has started.
     std::vector<std::pair<Nanos, GpuOpId>> unlinked;
     for (const GpuOpId op : owner_.by_end) {
-      if (!schedule_.launch_of(op).valid()) unlinked.emplace_back(trace_.gpu_ops.start[op], op);
+      if (!schedule_.launch_of(op).valid()) unlinked.emplace_back(queued_by(op), op);
     }
     std::ranges::sort(unlinked, std::greater<>());
     for (const ApiCallId call : owner_.calls) {
@@ -34,13 +33,25 @@ class CallSweep {
         push(unlinked.back().second);
       call_ = call;
       awaited_until_ = schedule_.time_of(call).start;
-      if (!schedule_.ops_of(call).empty()) launch();
+      if (!schedule_.ops_of(call).empty()) {
+        launch();
+      } else if (schedule_.launches_later_work(call)) {
+        await_room();
+        ++pushed_;
+      }
       act();
     }
     queues_.finish();
   }
 
  private:
+  // Work is known to be in its stream once it has started, or was launched before the window.
+  Nanos queued_by(GpuOpId op) const {
+    const ApiCallId call = trace_.gpu_ops.launch[op];
+    const bool is_earlier = call.valid() && trace_.api_calls.start[call] < schedule_.span().start;
+    return is_earlier ? trace_.api_calls.start[call] : trace_.gpu_ops.start[op];
+  }
+
   void push(GpuOpId op) {
     queues_.push(op);
     ++pushed_;

@@ -101,6 +101,7 @@ void Schedule::choose_ops(const Column<ApiCallId, ApiCallId>& outer) {
   const GpuOps& ops = trace.gpu_ops;
   lane_of_ = {ops.size(), LaneId{}};
   launch_of_ = {ops.size(), ApiCallId{}};
+  launches_later_work_.resize(trace.api_calls.size());
   KeyMap<Key<2>, LaneId> lane_ids;
   for (const GpuOpId op : ops.ids()) {
     const ProcessId process = trace.devices.process[ops.device[op]];
@@ -109,7 +110,11 @@ void Schedule::choose_ops(const Column<ApiCallId, ApiCallId>& outer) {
     const bool is_chosen = scope.question.filter.range
                                ? scope.gpu_ops().contains(op)
                                : scope.has_time(process, {ops.start[op], ops.end[op]});
-    if (!is_chosen) continue;
+    if (!is_chosen) {
+      if (call.valid() && ops.start[op] >= scope.span().end)
+        launches_later_work_[call.value] = true;
+      continue;
+    }
 
     Owner& owner = owners_[owner_of_process_[process.value]];
     const StreamId stream = ops.stream[op];

@@ -70,6 +70,8 @@ class Schedule {
     return {launched_.data() + first_launched_[call.value],
             launched_.data() + first_launched_[call.value + 1]};
   }
+  // Whether it launched work that starts only after the scope's window.
+  bool launches_later_work(ApiCallId call) const { return launches_later_work_[call.value]; }
   CallRole role_of(ApiCallId call) const { return roles_[trace.api_calls.name[call].value]; }
   Transfer transfer_of(GpuOpId op) const;
 
@@ -105,6 +107,7 @@ class Schedule {
   Column<GpuOpId, ApiCallId> launch_of_;
   Buffer<uint32_t> first_launched_;
   Buffer<GpuOpId> launched_;
+  std::vector<bool> launches_later_work_;
 };
 
 }  // namespace kernlane::causal
