@@ -12,6 +12,7 @@
 #include "analysis/percent.h"
 #include "analysis/ranks/rank_names.h"
 #include "analysis/reports.h"
+#include "analysis/row_counts.h"
 #include "base/parallel.h"
 #include "base/units.h"
 #include "model/activity.h"
@@ -87,17 +88,6 @@ std::string describe_filter(const Filter& filter) {
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
-int64_t count_rows(const Trace& trace, std::initializer_list<const TableSchema*> tables) {
-  int64_t rows = 0;
-  for (const Source& source : trace.sources) {
-    for (const TableSchema* table : tables) {
-      if (const auto found = source.row_counts.find(table->name); found != source.row_counts.end())
-        rows += found->second;
-    }
-  }
-  return rows;
-}
-
 bool has_pc_samples(const Trace& trace) {
   return count_rows(trace, {&activity::PcSampling::schema, &instruction::Samples::schema}) != 0;
 }
@@ -112,14 +102,13 @@ std::vector<std::string> caveats(const Scope& scope, const RunFacts& facts) {
   using namespace activity;
   std::vector<std::string> notes = scope.trace.notes;
   notes.insert(notes.end(), scope.trace.doubts.begin(), scope.trace.doubts.end());
-  if (count_rows(scope.trace, {&Kernel::schema}) != 0) {
+  if (has_measured_kernels(scope.trace)) {
     notes.emplace_back(
-        count_rows(scope.trace, {&Metric::schema, &MetricInstance::schema, &Event::schema,
-                                 &EventInstance::schema}) != 0
-            ? "This run collected hardware counters, so kernels were replayed one at a time. The "
-              "span and "
-              "the busy share say little about a normal run."
-            : "Kernels were traced one at a time, so none overlap as they might in a normal run.");
+        "This run collected hardware counters, so kernels ran one at a time. The span and the busy "
+        "share say little about a normal run.");
+  } else if (count_rows(scope.trace, {&Kernel::schema}) != 0) {
+    notes.emplace_back(
+        "Kernels were traced one at a time, so none overlap as they might in a normal run.");
   }
   if (!facts.pointer_to_counters.empty()) notes.push_back(facts.pointer_to_counters);
   if (std::string missing = describe_missing_ranks(scope.trace); !missing.empty())

@@ -92,6 +92,8 @@ def test_each_launch_gets_its_own_metrics(play):
         (*launch, "GH100", f"{CYCLES},{READ}") for launch in launches
     ]
     assert (losses(found.trace), found.said.count("\n")) == ({}, 1)
+    for command in ("summary", "diagnose"):
+        assert "one at a time" in run(command, found.trace, "--width", "0").stdout
 
 
 def test_a_real_image_is_evaluated_and_what_it_lacks_is_missing(play, corpus):

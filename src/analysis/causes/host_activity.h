@@ -21,7 +21,7 @@ class HostActivity {
 
   // The ranges that fill most of the time or, if those inside it fill little, the one around it.
   // Empty if there is none.
-  std::string_view name_of(ThreadId thread, TimeSpan time) const;
+  std::string_view name_of(ThreadId id, TimeSpan time) const;
   // The operators and layers that touch the time, in order. The first and last can reach past it.
   std::span<const Segment> computing(ThreadId thread, TimeSpan time) const;
   // The thread of the process that spent longest in operators and layers, if any did.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/diagnose/rules.h"
+#include "analysis/row_counts.h"
 #include "base/units.h"
 #include "model/activity.h"
 #include "model/loss_kinds.h"
@@ -57,16 +58,8 @@ void add_overhead(const Run& run, std::vector<Doubt>& doubts) {
        "A normal run may not spend it. Leave it out with --from, --to or --range."});
 }
 
-bool has_rows(const Trace& trace, const TableSchema& table) {
-  return std::ranges::any_of(trace.sources, [&](const Source& source) {
-    const auto found = source.row_counts.find(table.name);
-    return found != source.row_counts.end() && found->second != 0;
-  });
-}
-
 void add_intrusions(const Trace& trace, std::vector<Doubt>& doubts) {
-  if (has_rows(trace, activity::Kernel::schema) || has_rows(trace, activity::Metric::schema) ||
-      has_rows(trace, activity::Event::schema)) {
+  if (has_measured_kernels(trace) || count_rows(trace, {&activity::Kernel::schema}) != 0) {
     doubts.push_back(
         {"The profiler ran kernels one at a time",
          "It does so to collect counters, and may replay each. The time between kernels "
