@@ -40,6 +40,7 @@ armnn::TensorInfo floats(std::initializer_list<unsigned> shape) {
 }
 
 std::vector<float> noise(size_t count) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): every run has the same weights.
   static std::mt19937 random;
   std::vector<float> values(count);
   std::ranges::generate(values, [] { return std::normal_distribution(0.0F, 0.2F)(random); });

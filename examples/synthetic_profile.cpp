@@ -30,6 +30,7 @@ enum Direction : uint8_t { kToDevice = 1, kToHost = 2 };
 
 class Simulation {
  public:
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): every run writes the same profile.
   Simulation() {
     add(meta::Source{"synthetic", "synthetic", ""});
     add(Name{.objectKind = 1,

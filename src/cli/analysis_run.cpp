@@ -37,6 +37,10 @@ std::unique_ptr<Joined> read_one_by_one(Inputs& inputs, Topic topic, const Optio
   });
 }
 
+Trace& trace_of(Joined* joined, Trace& loaded) {
+  return joined != nullptr ? joined->trace : loaded;
+}
+
 }  // namespace
 
 AnalysisRun::AnalysisRun(const Options& options, const Needs& needs, Clocks clocks)
@@ -50,7 +54,7 @@ AnalysisRun::AnalysisRun(const Options& options, const Needs& needs, Clocks cloc
       joined_(topic && inputs_.file_count() > 1 ? read_one_by_one(inputs_, *topic, options)
                                                 : nullptr),
       loaded_(joined_ ? Trace{} : load(inputs_, Scope::needs_of(options.question, needs), clocks)),
-      scope_(joined_ ? joined_->trace : loaded_, options.question) {
+      scope_(trace_of(joined_.get(), loaded_), options.question) {
   if (const std::vector<std::string> repeats = find_repeated_sources(scope_.trace);
       !repeats.empty())
     warn(repeats.front());

@@ -115,13 +115,13 @@ std::string fitted_with_unit(Quantity quantity, size_t width) {
 
 std::string fitted_count(uint64_t count, size_t width) {
   constexpr size_t kMostDigits = 10;
-  const std::string digits = std::to_string(count);
+  std::string digits = std::to_string(count);
   if (digits.size() <= std::min(width, kMostDigits)) return digits;
   return with_exponent(static_cast<double>(count), width - 6);
 }
 
 std::string fitted_real(double value, size_t width) {
-  const std::string digits = fmt::format("{:f}", value);
+  std::string digits = fmt::format("{:f}", value);
   if (digits.size() <= width || value < 0 || !std::isfinite(value)) return digits;
   return value < 1000 ? digits.substr(0, width) : with_exponent(value, width - 6);
 }

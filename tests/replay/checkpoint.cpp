@@ -43,7 +43,7 @@ Saved* saved_in(const CUpti_Checkpoint& handle) {
 
 CUptiResult planted_result(const char* variable) {
   const char* text = std::getenv(variable);
-  return static_cast<CUptiResult>(text != nullptr ? std::atoi(text) : 0);
+  return static_cast<CUptiResult>(text != nullptr ? std::strtol(text, nullptr, 10) : 0);
 }
 
 }  // namespace

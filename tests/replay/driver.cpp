@@ -15,6 +15,7 @@ CUresult cuCtxGetCurrent(CUcontext* pctx) {
   return CUDA_SUCCESS;
 }
 
+// NOLINTNEXTLINE(readability-identifier-naming): the header's name.
 CUresult cuCtxGetId(CUcontext /*ctx*/, unsigned long long* ctxId) {
   *ctxId = standin_device()->context_id;
   return *ctxId != 0 ? CUDA_SUCCESS : CUDA_ERROR_CONTEXT_IS_DESTROYED;

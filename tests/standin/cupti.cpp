@@ -126,7 +126,7 @@ class Cupti final : public standin::Device {
     uint32_t version = 0;
     const char* chosen = std::getenv("STANDIN_VERSION");
     REAL(cuptiGetVersion)(&version);
-    return chosen != nullptr ? static_cast<uint32_t>(std::atoi(chosen)) : version;
+    return chosen != nullptr ? static_cast<uint32_t>(std::strtol(chosen, nullptr, 10)) : version;
   }
 
   void flush(bool is_forced) {

@@ -57,7 +57,7 @@ CUresult cuInit(unsigned /*flags*/) {
 
 CUresult cuDriverGetVersion(int* driverVersion) {
   const char* chosen = std::getenv("STANDIN_DRIVER_VERSION");
-  *driverVersion = chosen != nullptr ? std::atoi(chosen) : 13020;
+  *driverVersion = chosen != nullptr ? static_cast<int>(std::strtol(chosen, nullptr, 10)) : 13020;
   return CUDA_SUCCESS;
 }
 

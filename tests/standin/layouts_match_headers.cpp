@@ -69,7 +69,7 @@ SAME_NUMBER(EventAttributes::kExtended, NVTX_PAYLOAD_TYPE_EXT);
 // The sizes that calls state are checked by the stand-in as it runs.
 #define SAME(ours, theirs)                                          \
   static_assert(offsetof(Ours, ours) == offsetof(Theirs, theirs) && \
-                sizeof(std::declval<Ours>().ours) == sizeof(Theirs::theirs));
+                sizeof(decltype(std::declval<Ours>().ours)) == sizeof(decltype(Theirs::theirs)));
 #define SAME_STRUCT(Own, Real, fields)            \
   static_assert([] {                              \
     using Ours = Own;                             \

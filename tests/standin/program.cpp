@@ -189,6 +189,7 @@ void flood(int launches) {
       40, "void library::elementwise_kernel<" + std::string(200, 'T'));
   for (size_t index = 0; index < names.size(); ++index)
     names[index] += std::to_string(index) + ">(int)";
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): every run plays the same.
   std::minstd_rand random;
   CUpti_ActivityAPI call{CUPTI_ACTIVITY_KIND_RUNTIME,
                          CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000,
@@ -290,7 +291,7 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): a wrong
   if (const std::string scenario = argc > 1 ? argv[1] : "launch"; scenario == "script") {
     standin::play_script(*device, {argv + 2, argv + argc});
   } else {
-    play(scenario, argc > 2 ? std::atoi(argv[2]) : 1);
+    play(scenario, argc > 2 ? static_cast<int>(std::strtol(argv[2], nullptr, 10)) : 1);
   }
   std::puts("finished");
   std::fflush(stdout);

@@ -22,7 +22,9 @@ namespace {
 
 constexpr uint16_t kNullStream = 7;
 
-uint32_t number_in(const char* text) { return static_cast<uint32_t>(std::atoi(text)); }
+uint32_t number_in(const char* text) {
+  return static_cast<uint32_t>(std::strtol(text, nullptr, 10));
+}
 
 class Player {
  public:

@@ -24,7 +24,7 @@ class Queues {
   void push(GpuOpId op);
   void wait_for(QueueId queue, NodeId event);
   // When all that it has been given is done. None if it has been given nothing.
-  NodeId tail(QueueId queue);
+  NodeId tail(QueueId id);
   // When all the device's work is done, but for any that outlasts the call that ends at `returned`.
   NodeId all_done(DeviceId device, NodeId returned);
 

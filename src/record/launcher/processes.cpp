@@ -6,12 +6,14 @@
 #include <fstream>
 #include <iterator>
 
+#include "base/parse.h"
+
 namespace kernlane::record {
 
 std::optional<int> parent_of(int pid) {
   std::ifstream status(fmt::format("/proc/{}/status", pid));
   for (std::string line; std::getline(status, line);) {
-    if (line.starts_with("PPid:")) return std::atoi(line.c_str() + line.find(':') + 1);
+    if (line.starts_with("PPid:\t")) return parse_whole<int>(line.substr(line.find('\t') + 1));
   }
   return std::nullopt;
 }
