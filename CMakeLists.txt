@@ -9,6 +9,7 @@ set(KERNLANE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Precompiled.cmake)
+include(cmake/Web.cmake)
 
 if(NOT PROJECT_IS_TOP_LEVEL)
   # Only what the parent links is built, and nothing is installed with it.

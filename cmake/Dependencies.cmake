@@ -16,6 +16,18 @@ pkg_check_modules(dw REQUIRED IMPORTED_TARGET libdw)
 pkg_check_modules(elf REQUIRED IMPORTED_TARGET libelf)
 pkg_check_modules(re2  REQUIRED IMPORTED_TARGET re2)
 
+# Debian builds it as a library. Its makers, and conda-forge, ship a header alone.
+pkg_check_modules(httplib QUIET IMPORTED_TARGET cpp-httplib)
+if(httplib_FOUND AND NOT HTTPLIB_INCLUDE_DIR)
+  set(KERNLANE_HTTPLIB PkgConfig::httplib)
+else()
+  find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
+  add_library(kernlane_httplib INTERFACE IMPORTED)
+  target_include_directories(kernlane_httplib INTERFACE "${HTTPLIB_INCLUDE_DIR}")
+  set(KERNLANE_HTTPLIB kernlane_httplib)
+endif()
+find_program(ESBUILD esbuild REQUIRED)
+
 find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 find_library(IBERTY_LIBRARY iberty REQUIRED)

@@ -19,6 +19,15 @@ kernlane_layer(counters PUBLIC kernlane_model kernlane_result PRIVATE PkgConfig:
 kernlane_layer(render PUBLIC kernlane_result)
 kernlane_layer(nvprof PUBLIC kernlane_model PRIVATE PkgConfig::re2)
 kernlane_layer(sql PUBLIC kernlane_model kernlane_result PRIVATE SQLite::SQLite3 PkgConfig::re2)
+kernlane_layer(view PUBLIC kernlane_analysis kernlane_formats kernlane_render
+               PRIVATE kernlane_sql ${KERNLANE_HTTPLIB})
+
+kernlane_bundle_page()
+kernlane_embed(kernlane_render theme_css "${KERNLANE_WEB}/theme.css")
+kernlane_embed(kernlane_view page_html "${KERNLANE_WEB}/index.html")
+kernlane_embed(kernlane_view page_icon "${KERNLANE_WEB}/icon.svg")
+kernlane_embed(kernlane_view page_script "${KERNLANE_BUNDLE}/main.js")
+kernlane_embed(kernlane_view page_style "${KERNLANE_BUNDLE}/main.css")
 
 add_subdirectory(api)
 add_subdirectory(record)
@@ -37,7 +46,8 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 list(FILTER cli_sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(kernlane_cli STATIC ${cli_sources})
 kernlane_use_common_headers(kernlane_cli)
-target_link_libraries(kernlane_cli PUBLIC kernlane_analysis kernlane_launcher kernlane_nvprof kernlane_render kernlane_sql CLI11::CLI11)
+target_link_libraries(kernlane_cli PUBLIC kernlane_analysis kernlane_launcher kernlane_nvprof kernlane_render kernlane_sql
+                      kernlane_view CLI11::CLI11)
 target_compile_definitions(kernlane_cli PRIVATE KERNLANE_VERSION="${PROJECT_VERSION}")
 
 add_executable(kernlane cli/main.cpp)

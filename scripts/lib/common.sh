@@ -6,9 +6,9 @@ tools=${XDG_CACHE_HOME:-$HOME/.cache}/kernlane
 
 # shellcheck disable=SC2034 # Read by the scripts that source this file.
 build_packages=(
-  g++ cmake ninja-build ccache pkg-config
-  libcli11-dev libdw-dev libelf-dev libflatbuffers-dev libfmt-dev libiberty-dev libisal-dev
-  libprotozero-dev libre2-dev libsimdjson-dev libsqlite3-dev libzstd-dev robin-map-dev
+  g++ cmake ninja-build ccache pkg-config esbuild
+  libcli11-dev libcpp-httplib-dev libdw-dev libelf-dev libflatbuffers-dev libfmt-dev libiberty-dev
+  libisal-dev libprotozero-dev libre2-dev libsimdjson-dev libsqlite3-dev libzstd-dev robin-map-dev
 )
 
 note() { echo "$*" >&2; }

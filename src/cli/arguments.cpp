@@ -27,6 +27,7 @@ constexpr auto kCommands = std::to_array<CommandEntry>({
     {"counters", declare_counters, "The counter directory of a trace, or of an NVIDIA chip"},
     {"diff", declare_diff, "What changed between two runs, and whether it exceeds the noise"},
     {"query", declare_query, "SQL over the traces"},
+    {"view", declare_view, "Open the timeline, charts and tables in a browser"},
     {"convert", declare_convert,
      "Write the traces, or a window of them, as one .klt, nvprof, Perfetto or Chrome file"},
     {"nvprof", nullptr, "Record or print with nvprof's flags and layout"},

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from armnn_support import is_socket_free, turn_at_socket, wait_until
+from browser import Browser
 from support import BIN, CORPUS, Profile
 
 
@@ -74,3 +75,11 @@ def nvprof():
 @pytest.fixture
 def profile(tmp_path):
     return Profile(tmp_path / "run.nvvp")
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    chromium = shutil.which("chromium")
+    require(chromium, "needs Chromium: see scripts/test")
+    with Browser(chromium, tmp_path_factory.mktemp("chromium")) as opened:
+        yield opened

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <filesystem>
 
 #include "base/error.h"
@@ -17,6 +18,16 @@ constexpr size_t kMostBytes = size_t{256} << 20;
 constexpr size_t kLongestLine = 400;
 constexpr size_t kLongestPath = 4096;
 constexpr std::string_view kSpace = " \t\r\n";
+
+std::atomic<bool> is_confined{false};
+
+// A link may lead out of the folder that holds it.
+bool lies_in(const fs::path& file, const fs::path& folder) {
+  std::error_code missing;
+  const fs::path inner =
+      fs::canonical(file, missing).lexically_relative(fs::canonical(folder, missing));
+  return !inner.empty() && *inner.begin() != "..";
+}
 
 bool is_named_as_source(const fs::path& path) {
   static constexpr auto kExtensions = std::to_array<std::string_view>(
@@ -49,6 +60,8 @@ SourceText::SourceText(std::vector<std::string> folders) : folders_(std::move(fo
   }
 }
 
+void SourceText::confine_to_folders() { is_confined = true; }
+
 std::string SourceText::line(std::string_view file, uint32_t number) {
   auto known = by_name_.find(file);
   if (known == by_name_.end()) known = by_name_.emplace(file, find(file)).first;
@@ -72,9 +85,13 @@ std::vector<std::string_view> SourceText::missing() const {
 const SourceText::File* SourceText::find(std::string_view name) {
   if (name.size() > kLongestPath || name.find('\0') != std::string_view::npos) return nullptr;
   for (const std::string& ending : endings_of(std::string(name))) {
-    for (const std::string& folder : folders_)
-      if (const File* file = read(fs::path(folder) / ending)) return file;
+    for (const std::string& folder : folders_) {
+      const fs::path path = fs::path(folder) / ending;
+      if (is_confined && !lies_in(path, folder)) continue;
+      if (const File* file = read(path)) return file;
+    }
   }
+  if (is_confined) return nullptr;
   std::error_code missing;
   const fs::path real = fs::canonical(name, missing);
   return !missing && is_named_as_source(real) ? read(real) : nullptr;

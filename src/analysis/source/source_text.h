@@ -15,6 +15,10 @@ class SourceText {
   // Throws if one is no folder.
   explicit SourceText(std::vector<std::string> folders);
 
+  // From now on, this process reads no source file outside the user's folders. A server's answers
+  // may reach others than its user.
+  static void confine_to_folders();
+
   // Without its indentation. Empty if it is not found.
   std::string line(std::string_view file, uint32_t number);
   // The files that were asked for in vain.

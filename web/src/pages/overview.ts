@@ -1,0 +1,3 @@
+import type { Page } from "../state";
+
+export const overviewPage: Page = { mount: () => undefined, unmount: () => undefined };
