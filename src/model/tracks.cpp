@@ -28,7 +28,7 @@ class Dealer {
  public:
   explicit Dealer(const Trace& trace) : trace_(trace), device_of_(trace.streams.size(), {}) {}
 
-  std::vector<Track> deal() && {
+  std::vector<DealtTrack> deal() && {
     add(SliceTable::kRanges, trace_.ranges,
         [&](RangeId id) { return on_thread(trace_.ranges.thread[id]); });
     add(SliceTable::kApiCalls, trace_.api_calls,
@@ -50,8 +50,7 @@ class Dealer {
  private:
   template <class Table, class Locate>
   void add(SliceTable name, const Table& table, const Locate& locate) {
-    for (const auto id : table.ids())
-      track_at(locate(id)).slices.push_back({table.start[id], table.end[id], name, 0, id.value});
+    for (const auto id : table.ids()) records_at(locate(id), name).push_back(id.value);
   }
 
   void add_device_events() {
@@ -61,9 +60,7 @@ class Dealer {
       if (events.kind[id] == DeviceEventKind::kReading) continue;
       const TrackKind kind =
           is_unified_memory(events.kind[id]) ? TrackKind::kUnifiedMemory : TrackKind::kPreemption;
-      track_at({kind, events.process[id], events.device[id]})
-          .slices.push_back(
-              {events.start[id], events.end[id], SliceTable::kDeviceEvents, 0, id.value});
+      records_at({kind, events.process[id], events.device[id]}, SliceTable::kDeviceEvents).push_back(id.value);
     }
   }
 
@@ -84,19 +81,20 @@ class Dealer {
     return {TrackKind::kSyncs, syncs.process[sync], device};
   }
 
-  Track& track_at(const Place& place) {
+  Buffer<uint32_t>& records_at(const Place& place, SliceTable table) {
     const Key<5> key{static_cast<uint32_t>(place.kind), place.process.value, place.device.value,
                      place.thread.value, place.stream.value};
-    return tracks_[indexes_.get(key, [&] {
-      tracks_.push_back({place.kind, place.process, place.device, place.thread, place.stream});
+    const size_t index = indexes_.get(key, [&] {
+      tracks_.push_back({{place.kind, place.process, place.device, place.thread, place.stream}});
       return tracks_.size() - 1;
-    })];
+    });
+    return tracks_[index].records[static_cast<size_t>(table)];
   }
 
   const Trace& trace_;
   Column<StreamId, DeviceId> device_of_;
   KeyMap<Key<5>, size_t> indexes_;
-  std::vector<Track> tracks_;
+  std::vector<DealtTrack> tracks_;
 };
 
 std::string stream_name(const Trace& trace, StreamId stream) {
@@ -108,7 +106,7 @@ std::string stream_name(const Trace& trace, StreamId stream) {
   return fmt::format("{} ({})", name, given);
 }
 
-std::string name_of(const Trace& trace, const Track& track) {
+std::string name_of(const Trace& trace, const TrackHead& track) {
   switch (track.kind) {
     case TrackKind::kThread: {
       const std::string_view given = trace.strings[trace.threads.name[track.thread]];
@@ -150,7 +148,15 @@ uint8_t level_of(const Trace& trace, const Slice& slice) {
   }
 }
 
-void arrange(const Trace& trace, Track& track) {
+Track arrange(const Trace& trace, const DealtTrack& dealt) {
+  Track track{dealt};
+  for (size_t index = 0; index < kSliceTables; ++index) {
+    const auto table = static_cast<SliceTable>(index);
+    visit_table(trace, table, [&](const auto& rows) {
+      for (const uint32_t record : dealt.records[index])
+        track.slices.push_back({rows.start[{record}], rows.end[{record}], table, 0, record});
+    });
+  }
   for (Slice& slice : track.slices) slice.level = level_of(trace, slice);
   const auto is_earlier = [](const Slice& one, const Slice& other) {
     if (one.start != other.start) return one.start < other.start;
@@ -159,24 +165,28 @@ void arrange(const Trace& trace, Track& track) {
   };
   if (!std::ranges::is_sorted(track.slices, is_earlier))
     std::ranges::sort(track.slices, is_earlier);
-  // A kernel that runs within the time of another is not its child.
-  const bool nests = track.kind == TrackKind::kThread || track.kind == TrackKind::kAnnotations ||
-                     track.kind == TrackKind::kOverhead;
-  track.rows = assign_rows(track.slices, nests ? kMostDepth : 1);
-  track.name = name_of(trace, track);
+  track.rows = assign_rows(track.slices, nests(track.kind) ? kMostDepth : 1);
+  return track;
 }
 
 }  // namespace
 
-std::vector<Track> lay_out_slices(const Trace& trace) {
-  std::vector<Track> tracks = Dealer(trace).deal();
-  parallel_for(tracks.size(), [&](size_t index) { arrange(trace, tracks[index]); });
-  std::ranges::stable_sort(tracks, {}, [&](const Track& track) {
+std::vector<DealtTrack> deal_records(const Trace& trace) {
+  std::vector<DealtTrack> tracks = Dealer(trace).deal();
+  for (DealtTrack& track : tracks) track.name = name_of(trace, track);
+  std::ranges::stable_sort(tracks, {}, [&](const DealtTrack& track) {
     return std::tuple(track.device.valid(), track.process,
                       track.device.valid() ? trace.devices.ordinal[track.device] : 0,
                       track.stream.valid() ? trace.streams.number[track.stream] : kNoNumber,
                       track.kind, track.thread.valid() ? trace.threads.tid[track.thread] : 0);
   });
+  return tracks;
+}
+
+std::vector<Track> lay_out_slices(const Trace& trace) {
+  const std::vector<DealtTrack> dealt = deal_records(trace);
+  std::vector<Track> tracks(dealt.size());
+  parallel_for(tracks.size(), [&](size_t index) { tracks[index] = arrange(trace, dealt[index]); });
   return tracks;
 }
 

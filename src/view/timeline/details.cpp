@@ -1,0 +1,193 @@
+#include "view/timeline/details.h"
+
+#include <fmt/core.h>
+
+#include "base/units.h"
+#include "model/arguments.h"
+#include "model/names.h"
+
+namespace kernlane::timeline {
+namespace {
+
+constexpr size_t kMostWorkListed = 64;
+
+std::string in_words(const Dimensions& size) {
+  return fmt::format("{} × {} × {}", size[0], size[1], size[2]);
+}
+
+class DetailsMaker {
+ public:
+  DetailsMaker(const Index& index, const Trace& full) : index_(index), trace_(full) {}
+
+  Details make(RecordRef ref) && {
+    visit_table(trace_, ref.table, [&]<class Table>(const Table& rows) {
+      // A file that is being recorded can differ between two loads.
+      if (ref.record < rows.size()) add(typename Table::RowId{ref.record});
+    });
+    std::erase_if(details_.ranges, [&](RecordRef range) {
+      return range.table == ref.table && range.record == ref.record;
+    });
+    return std::move(details_);
+  }
+
+ private:
+  void add(GpuOpId op) {
+    const GpuOps& ops = trace_.gpu_ops;
+    if (const ApiCallId call = ops.launch[op]; call.valid()) {
+      details_.launch = {SliceTable::kApiCalls, call.value};
+      const Nanos launched = trace_.api_calls.start[call];
+      add_duration("After its launch began", ops.start[op] - launched);
+      add_captures_ranges(op);
+      add_ranges(trace_.api_calls.thread[call], {launched, launched});
+    }
+    if (ops.shape[op].valid()) add_shape(ops.shape[op]);
+    if (ops.kind[op] == OpKind::kMemcpy || ops.kind[op] == OpKind::kMemset) add_copy(op);
+    add_unless_zero("Correlation", ops.correlation[op]);
+    add_arguments(ops.arguments[op]);
+  }
+
+  void add(ApiCallId call) {
+    const ApiCalls& calls = trace_.api_calls;
+    add_text("Interface", name_of(calls.kind[call]));
+    add_unless_zero("Returned", calls.status[call]);
+    add_unless_zero("Correlation", calls.correlation[call]);
+    add_ranges(calls.thread[call], {calls.start[call], calls.start[call]});
+    std::vector<GpuOpId> work;
+    for (const GpuOpId op : trace_.gpu_ops.ids()) {
+      if (trace_.gpu_ops.launch[op] == call) work.push_back(op);
+    }
+    add_work(work);
+    add_arguments(calls.arguments[call]);
+  }
+
+  void add(RangeId range) {
+    const Ranges& ranges = trace_.ranges;
+    add_text("Domain", trace_.strings[ranges.domain[range]]);
+    add_ranges(ranges.thread[range], {ranges.start[range], ranges.end[range]});
+    std::vector<GpuOpId> work(trace_.launch_order.begin() + ranges.first_launch[range],
+                              trace_.launch_order.begin() + ranges.end_launch[range]);
+    for (size_t place = ranges.first_capture[range]; place < ranges.end_capture[range]; ++place) {
+      const ReplayId replay = trace_.capture_order[place];
+      const uint32_t launched = trace_.replays.launch_position[replay];
+      if (launched < ranges.first_launch[range] || launched >= ranges.end_launch[range])
+        work.push_back(trace_.replays.op[replay]);
+    }
+    add_work(work);
+    add_arguments(ranges.arguments[range]);
+  }
+
+  void add(GpuRangeId range) {
+    add_text("Domain", trace_.strings[trace_.gpu_ranges.domain[range]]);
+    add_arguments(trace_.gpu_ranges.arguments[range]);
+  }
+
+  void add(SyncId sync) {
+    const Syncs& syncs = trace_.syncs;
+    if (syncs.stream[sync].valid())
+      add_text("Stream", std::to_string(trace_.streams.number[syncs.stream[sync]]));
+    if (syncs.event[sync] != kNoNumber) add_text("Event", std::to_string(syncs.event[sync]));
+    add_unless_zero("Correlation", syncs.correlation[sync]);
+  }
+
+  void add(DeviceEventId event) {
+    const DeviceEvents& events = trace_.device_events;
+    if (has_size(events.kind[event])) add_bytes("Size", events.amount[event]);
+    if (events.kind[event] == DeviceEventKind::kGpuFaults)
+      add_text("Faults", format_count(events.amount[event]));
+    if (events.peer[event].valid()) add_text("Peer", title_of(trace_, events.peer[event]));
+    if (events.address[event] != 0) add_text("Address", fmt::format("{:#x}", events.address[event]));
+    add_text("Detail", trace_.strings[events.detail[event]]);
+  }
+
+  void add(OverheadId /*overhead*/) { add_text("Spent by", "The profiler or the driver's compiler"); }
+
+  void add_shape(ShapeId shape) {
+    const Shapes& shapes = trace_.shapes;
+    add_text("Grid", in_words(shapes.grid[shape]));
+    add_text("Block", in_words(shapes.block[shape]));
+    add_unless_zero("Registers", shapes.registers[shape]);
+    add_bytes("Static shared memory", shapes.static_shared_bytes[shape]);
+    add_bytes("Dynamic shared memory", shapes.dynamic_shared_bytes[shape]);
+    add_bytes("Local memory a thread", shapes.local_bytes_per_thread[shape]);
+  }
+
+  void add_copy(GpuOpId op) {
+    const Copies& copies = trace_.copies;
+    const CopyId copy = CopyId::at(std::ranges::lower_bound(copies.op, op) - copies.op.begin());
+    const Nanos duration = trace_.gpu_ops.end[op] - trace_.gpu_ops.start[op];
+    add_bytes("Size", copies.bytes[copy]);
+    if (duration > 0 && copies.bytes[copy] > 0) {
+      add_text("Bandwidth", format_bandwidth(1e9 * static_cast<double>(copies.bytes[copy]) /
+                                             static_cast<double>(duration)));
+    }
+    add_text("From", name_of(copies.from_memory[copy]));
+    add_text("To", name_of(copies.to_memory[copy]));
+  }
+
+  void add_work(std::span<const GpuOpId> work) {
+    if (work.empty()) return;
+    Nanos total = 0;
+    for (const GpuOpId op : work) {
+      total = saturating_add(total, trace_.gpu_ops.end[op] - trace_.gpu_ops.start[op]);
+      if (details_.work.size() < kMostWorkListed)
+        details_.work.push_back({SliceTable::kGpuOps, op.value});
+    }
+    add_text("GPU operations", format_count(std::ssize(work)));
+    add_duration("Their time", total);
+  }
+
+  // Replayed work and backward passes belong to ranges of another time or thread too.
+  void add_captures_ranges(GpuOpId op) {
+    const Replays& replays = trace_.replays;
+    const ReplayId replay = ReplayId::at(std::ranges::lower_bound(replays.op, op) - replays.op.begin());
+    if (replay.value == replays.size() || replays.op[replay] != op) return;
+    add_ranges(replays.capture_thread[replay],
+               {replays.capture_time[replay], replays.capture_time[replay]});
+  }
+
+  void add_ranges(ThreadId thread, TimeSpan time) {
+    for (const LaneId id : index_.lane_ids()) {
+      const LaneTrack& track = index_.track_of(id);
+      if (track.table != SliceTable::kRanges || track.head.thread != thread) continue;
+      const Lane& lane = index_.lane(id);
+      for (const uint32_t record : lane.within({time.start, saturating_add(time.start, 1)})) {
+        const RangeKind kind = index_.scope.trace.ranges.kind[{record}];
+        if (lane.times().end[record] >= time.end && kind != RangeKind::kOsCall &&
+            std::ranges::count(details_.ranges, record, &RecordRef::record) == 0)
+          details_.ranges.push_back({SliceTable::kRanges, record});
+      }
+    }
+  }
+
+  void add_arguments(ArgumentSetId set) {
+    for (const ArgumentId id : arguments_in(trace_, set)) {
+      details_.arguments.push_back({std::string(trace_.strings[trace_.arguments.key[id]]),
+                                    std::string(trace_.strings[trace_.arguments.value[id]])});
+    }
+  }
+
+  void add_text(std::string_view name, std::string_view value) {
+    if (!value.empty()) details_.properties.push_back({std::string(name), std::string(value)});
+  }
+  void add_unless_zero(std::string_view name, uint32_t value) {
+    if (value != 0) add_text(name, std::to_string(value));
+  }
+  void add_bytes(std::string_view name, int64_t bytes) {
+    if (bytes > 0) add_text(name, format_bytes(static_cast<double>(bytes)));
+  }
+  void add_duration(std::string_view name, Nanos duration) {
+    add_text(name, format_duration(static_cast<double>(duration), "µ"));
+  }
+
+  const Index& index_;
+  const Trace& trace_;
+  Details details_;
+};
+
+}  // namespace
+
+Details describe(const Index& index, const Trace& full, RecordRef ref) {
+  return DetailsMaker(index, full).make(ref);
+}
+
+}  // namespace kernlane::timeline

@@ -1,0 +1,176 @@
+#include "view/timeline/index.h"
+
+#include <set>
+#include <tuple>
+
+#include "base/parallel.h"
+#include "model/names.h"
+
+namespace kernlane::timeline {
+namespace {
+
+Times times_of(const Trace& trace, SliceTable table) {
+  return visit_table(trace, table,
+                     [](const auto& rows) { return Times{rows.start.data(), rows.end.data()}; });
+}
+
+auto group_key(const Trace& trace, ProcessId process, DeviceId device) {
+  const uint32_t rank = process.valid() ? trace.processes.rank[process] : kNoNumber;
+  return std::tuple(rank, process, device.valid(),
+                    device.valid() ? trace.devices.ordinal[device] : 0, device);
+}
+
+struct Job {
+  size_t size;
+  std::function<void()> run;
+};
+
+void run_largest_first(std::vector<Job> jobs) {
+  std::ranges::sort(jobs, std::greater(), &Job::size);
+  parallel_for(jobs.size(), [&](size_t job) { jobs[job].run(); });
+}
+
+std::vector<Buffer<uint32_t>> work_by_device(const Trace& trace) {
+  std::vector<Buffer<uint32_t>> work(trace.devices.size());
+  for (const GpuOpId op : trace.gpu_ops.ids())
+    work[trace.gpu_ops.device[op].value].push_back(op.value);
+  return work;
+}
+
+}  // namespace
+
+Index::Index(const Scope& whole) : scope(whole) {
+  const Trace& trace = scope.trace;
+  std::vector<DealtTrack> dealt;
+  std::vector<CounterTrack> counters;
+  std::vector<Stretches> busy_times(trace.devices.size());
+  std::vector<Lane> busy(trace.devices.size());
+  // Dealing takes one thread, so the others find the busy times meanwhile.
+  parallel_for(3, [&](size_t job) {
+    if (job == 0) dealt = deal_records(trace);
+    if (job == 1) counters = lay_out_counters(trace);
+    if (job != 2) return;
+    for (size_t device = 0; Buffer<uint32_t> & work : work_by_device(trace)) {
+      busy_times[device] = union_of(times_of(trace, SliceTable::kGpuOps), std::move(work));
+      busy[device] = busy_times[device].make_lane();
+      ++device;
+    }
+  });
+  make_groups(dealt, counters);
+  for (Group& group : groups_) {
+    if (!group.device.valid()) continue;
+    group.busy_times = std::move(busy_times[group.device.value]);
+    group.busy = std::move(busy[group.device.value]);
+  }
+  for (CounterTrack& counter : counters) {
+    group_of(counter.process, counter.device).counters.push_back(counters_.size());
+    counters_.push_back(
+        {std::move(counter.name), std::move(counter.unit), Series(std::move(counter.points))});
+  }
+  make_lanes(std::move(dealt));
+}
+
+void Index::make_groups(std::span<const DealtTrack> dealt, std::span<const CounterTrack> counters) {
+  const Trace& trace = scope.trace;
+  std::set<decltype(group_key(trace, {}, {}))> keys;
+  for (const DealtTrack& track : dealt) keys.insert(group_key(trace, track.process, track.device));
+  for (const CounterTrack& track : counters)
+    keys.insert(group_key(trace, track.process, track.device));
+  for (const auto& [rank, process, is_gpu, ordinal, device] : keys)
+    groups_.push_back(
+        {process, device, is_gpu ? title_of(trace, device) : title_of(trace, process)});
+}
+
+Group& Index::group_of(ProcessId process, DeviceId device) {
+  return *std::ranges::lower_bound(
+      groups_, group_key(scope.trace, process, device), {},
+      [&](const Group& group) { return group_key(scope.trace, group.process, group.device); });
+}
+
+void Index::make_lanes(std::vector<DealtTrack> dealt) {
+  std::vector<std::vector<Lane>> stacked;
+  std::vector<Job> jobs;
+  for (DealtTrack& track : dealt) {
+    for (size_t number = 0; number < kSliceTables; ++number) {
+      Buffer<uint32_t>& records = track.records[number];
+      if (records.empty()) continue;
+      const auto table = static_cast<SliceTable>(number);
+      const Stacking stacking = nests(track.kind) ? Stacking::kNested : Stacking::kPacked;
+      const auto stack = [this, &stacked, &records, table, stacking, index = tracks_.size()] {
+        stacked[index] = stack_in_lanes(times_of(scope.trace, table), std::move(records), stacking);
+      };
+      jobs.push_back({records.size(), stack});
+      group_of(track.process, track.device).tracks.push_back(tracks_.size());
+      tracks_.push_back({.head = track, .table = table, .records = records.size()});
+    }
+  }
+  stacked.resize(tracks_.size());
+  run_largest_first(std::move(jobs));
+  for (size_t index = 0; index < tracks_.size(); ++index) {
+    tracks_[index].first_lane = LaneId::at(lanes_.size());
+    tracks_[index].lanes = static_cast<uint32_t>(stacked[index].size());
+    std::ranges::move(stacked[index], std::back_inserter(lanes_));
+    track_of_.resize(lanes_.size(), index);
+  }
+}
+
+LaneId Index::lane_of(RecordRef ref) const {
+  const size_t count =
+      visit_table(scope.trace, ref.table, [](const auto& rows) { return rows.size(); });
+  if (ref.record >= count) return {};
+  for (const LaneId id : lane_ids()) {
+    if (track_of(id).table == ref.table && lane(id).holds(ref.record)) return id;
+  }
+  return {};
+}
+
+StringId Index::name_of(RecordRef ref) const {
+  if (ref.table == SliceTable::kGpuOps) return scope.shown_name(GpuOpId{ref.record});
+  return visit_table(scope.trace, ref.table,
+                     [&](const auto& rows) { return rows.name[{ref.record}]; });
+}
+
+std::string_view Index::kind_of(RecordRef ref) const {
+  const Trace& trace = scope.trace;
+  switch (ref.table) {
+    case SliceTable::kRanges:
+      return kernlane::name_of(trace.ranges.kind[{ref.record}]);
+    case SliceTable::kApiCalls:
+      return "api";
+    case SliceTable::kGpuOps:
+      return kernlane::name_of(trace.gpu_ops.kind[{ref.record}]);
+    case SliceTable::kGpuRanges:
+      return "annotation";
+    case SliceTable::kSyncs:
+      return "sync";
+    case SliceTable::kDeviceEvents:
+      return is_unified_memory(trace.device_events.kind[{ref.record}]) ? "paging" : "preemption";
+    case SliceTable::kOverheads:
+      break;
+  }
+  return "overhead";
+}
+
+std::vector<Nanos> Index::usage(const Group& group, const Grid& grid) const {
+  if (group.device.valid()) return group.busy.coverage(grid);
+  // The fullest lanes say most, where an outermost range would cover everything.
+  constexpr size_t kMostLanes = 4;
+  std::vector<const Lane*> fullest;
+  for (const size_t track : group.tracks) {
+    if (tracks_[track].head.kind != TrackKind::kThread) continue;
+    const auto own = std::span(lanes_).subspan(tracks_[track].first_lane.value, tracks_[track].lanes);
+    fullest.push_back(
+        &*std::ranges::max_element(own, {}, [](const Lane& one) { return one.records().size(); }));
+  }
+  std::ranges::stable_sort(fullest, std::greater(),
+                           [](const Lane* one) { return one->records().size(); });
+  std::vector<Nanos> most(grid.buckets);
+  for (const Lane* one : std::span(fullest).first(std::min(kMostLanes, fullest.size()))) {
+    // A thread that does next to nothing is mostly in one long wait.
+    if (one->records().size() < fullest.front()->records().size() / 16) break;
+    std::ranges::transform(one->coverage(grid), most, most.begin(), std::ranges::max);
+  }
+  return most;
+}
+
+}  // namespace kernlane::timeline
