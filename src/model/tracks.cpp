@@ -60,7 +60,8 @@ class Dealer {
       if (events.kind[id] == DeviceEventKind::kReading) continue;
       const TrackKind kind =
           is_unified_memory(events.kind[id]) ? TrackKind::kUnifiedMemory : TrackKind::kPreemption;
-      records_at({kind, events.process[id], events.device[id]}, SliceTable::kDeviceEvents).push_back(id.value);
+      records_at({kind, events.process[id], events.device[id]}, SliceTable::kDeviceEvents)
+          .push_back(id.value);
     }
   }
 

@@ -34,7 +34,7 @@ class DetailsMaker {
   void add(GpuOpId op) {
     const GpuOps& ops = trace_.gpu_ops;
     if (const ApiCallId call = ops.launch[op]; call.valid()) {
-      details_.launch = {SliceTable::kApiCalls, call.value};
+      details_.launch.push_back({SliceTable::kApiCalls, call.value});
       const Nanos launched = trace_.api_calls.start[call];
       add_duration("After its launch began", ops.start[op] - launched);
       add_captures_ranges(op);
@@ -95,11 +95,14 @@ class DetailsMaker {
     if (events.kind[event] == DeviceEventKind::kGpuFaults)
       add_text("Faults", format_count(events.amount[event]));
     if (events.peer[event].valid()) add_text("Peer", title_of(trace_, events.peer[event]));
-    if (events.address[event] != 0) add_text("Address", fmt::format("{:#x}", events.address[event]));
+    if (events.address[event] != 0)
+      add_text("Address", fmt::format("{:#x}", events.address[event]));
     add_text("Detail", trace_.strings[events.detail[event]]);
   }
 
-  void add(OverheadId /*overhead*/) { add_text("Spent by", "The profiler or the driver's compiler"); }
+  void add(OverheadId /*overhead*/) {
+    add_text("Spent by", "The profiler or the driver's compiler");
+  }
 
   void add_shape(ShapeId shape) {
     const Shapes& shapes = trace_.shapes;
@@ -139,7 +142,8 @@ class DetailsMaker {
   // Replayed work and backward passes belong to ranges of another time or thread too.
   void add_captures_ranges(GpuOpId op) {
     const Replays& replays = trace_.replays;
-    const ReplayId replay = ReplayId::at(std::ranges::lower_bound(replays.op, op) - replays.op.begin());
+    const ReplayId replay =
+        ReplayId::at(std::ranges::lower_bound(replays.op, op) - replays.op.begin());
     if (replay.value == replays.size() || replays.op[replay] != op) return;
     add_ranges(replays.capture_thread[replay],
                {replays.capture_time[replay], replays.capture_time[replay]});

@@ -16,9 +16,9 @@ struct Details {
 
   std::vector<Property> properties;
   std::vector<Property> arguments;  // The trace's own.
-  std::optional<RecordRef> launch;
-  std::vector<RecordRef> ranges;  // Those around it or its launch, the outermost first.
-  std::vector<RecordRef> work;    // The first of what it launched.
+  std::vector<RecordRef> launch;    // One at most.
+  std::vector<RecordRef> ranges;    // Those around it or its launch, the outermost first.
+  std::vector<RecordRef> work;      // The first of what it launched.
 };
 
 // `full` is the same trace, loaded with all columns. The record must be in a lane.

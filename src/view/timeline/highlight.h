@@ -27,7 +27,9 @@ class Highlight {
   const Lane& lane(LaneId id) const { return lanes_[id.value]; }
   size_t size() const;
   size_t count_before(Position position) const;
-  Position position_of(Hit hit) const { return {lane(hit.lane).times().start[hit.record], hit.lane}; }
+  Position position_of(Hit hit) const {
+    return {lane(hit.lane).times().start[hit.record], hit.lane};
+  }
 
   // These two go round at the ends.
   std::optional<Hit> first_from(Position position) const;

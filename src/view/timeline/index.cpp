@@ -16,7 +16,7 @@ Times times_of(const Trace& trace, SliceTable table) {
 
 auto group_key(const Trace& trace, ProcessId process, DeviceId device) {
   const uint32_t rank = process.valid() ? trace.processes.rank[process] : kNoNumber;
-  return std::tuple(rank, process, device.valid(),
+  return std::tuple(rank, process, !device.valid(),
                     device.valid() ? trace.devices.ordinal[device] : 0, device);
 }
 
@@ -76,9 +76,9 @@ void Index::make_groups(std::span<const DealtTrack> dealt, std::span<const Count
   for (const DealtTrack& track : dealt) keys.insert(group_key(trace, track.process, track.device));
   for (const CounterTrack& track : counters)
     keys.insert(group_key(trace, track.process, track.device));
-  for (const auto& [rank, process, is_gpu, ordinal, device] : keys)
+  for (const auto& [rank, process, is_host, ordinal, device] : keys)
     groups_.push_back(
-        {process, device, is_gpu ? title_of(trace, device) : title_of(trace, process)});
+        {process, device, is_host ? title_of(trace, process) : title_of(trace, device)});
 }
 
 Group& Index::group_of(ProcessId process, DeviceId device) {
@@ -158,7 +158,8 @@ std::vector<Nanos> Index::usage(const Group& group, const Grid& grid) const {
   std::vector<const Lane*> fullest;
   for (const size_t track : group.tracks) {
     if (tracks_[track].head.kind != TrackKind::kThread) continue;
-    const auto own = std::span(lanes_).subspan(tracks_[track].first_lane.value, tracks_[track].lanes);
+    const auto own =
+        std::span(lanes_).subspan(tracks_[track].first_lane.value, tracks_[track].lanes);
     fullest.push_back(
         &*std::ranges::max_element(own, {}, [](const Lane& one) { return one.records().size(); }));
   }

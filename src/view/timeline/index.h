@@ -54,7 +54,7 @@ class Index {
 
   const Scope& scope;
 
-  // Each process is followed by its GPUs.
+  // By rank and process. GPUs come before their host, whose threads can fill a screen.
   std::span<const Group> groups() const { return groups_; }
   std::span<const LaneTrack> tracks() const { return tracks_; }
   std::span<const SeriesTrack> counters() const { return counters_; }

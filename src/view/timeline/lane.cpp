@@ -46,9 +46,9 @@ Lane::Lane(Times times, Buffer<uint32_t> records) : times_(times), records_(std:
 
 size_t Lane::end_of_bucket(size_t first, size_t end, int scale) const {
   const Nanos bucket = bucket_of(first, scale);
-  const uint32_t* found =
-      std::partition_point(records_.begin() + first, records_.begin() + end,
-                           [&](uint32_t record) { return times_.start[record] >> scale == bucket; });
+  const uint32_t* found = std::partition_point(
+      records_.begin() + first, records_.begin() + end,
+      [&](uint32_t record) { return times_.start[record] >> scale == bucket; });
   return static_cast<size_t>(found - records_.begin());
 }
 

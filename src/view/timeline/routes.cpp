@@ -1,9 +1,167 @@
 #include "view/timeline/routes.h"
 
+#include <fmt/core.h>
+
+#include "base/parse.h"
+#include "view/timeline/details.h"
+#include "view/timeline/span_summary.h"
+#include "view/timeline/timeline.h"
+#include "view/timeline/viewport.h"
+
 namespace kernlane::view {
+namespace {
 
-Needs timeline_needs() { return {.links = true, .streams = true}; }
+using namespace timeline;
 
-void add_timeline_routes(Routes& /*routes*/) {}
+std::string name_of(const LaneTrack& track) {
+  return track.table == SliceTable::kApiCalls ? track.head.name + ": API" : track.head.name;
+}
+
+std::string note_on(const Trace& trace, const Group& group) {
+  if (group.device.valid()) return trace.processes.size() > 1 ? title_of(trace, group.process) : "";
+  const uint32_t pid = trace.processes.pid[group.process];
+  return pid == kNoNumber ? "" : fmt::format("pid {}", pid);
+}
+
+void write_group(Json& json, const Index& index, const Group& group) {
+  json.field("title", group.title).field("note", note_on(index.scope.trace, group));
+  json.field("isGpu", group.device.valid());
+  json.key("tracks").array([&] {
+    for (const size_t id : group.tracks) {
+      const LaneTrack& track = index.tracks()[id];
+      json.object([&] {
+        json.field("name", name_of(track)).field("table", prefix_of(track.table));
+        json.field("firstLane", track.first_lane.value).field("lanes", track.lanes);
+        json.field("records", track.records);
+      });
+    }
+  });
+  json.key("counters").array([&] {
+    for (const size_t id : group.counters) {
+      const SeriesTrack& counter = index.counters()[id];
+      const auto [least, most] = counter.series.extremes();
+      json.object([&] {
+        json.field("id", id).field("name", counter.name).field("unit", counter.unit);
+        json.field("least", least).field("most", most);
+      });
+    }
+  });
+}
+
+Reply reply_outline(const Session& session, const Request& /*request*/) {
+  const Index& index = session.lazy<Timeline>().index;
+  Json json;
+  json.object([&] {
+    json.field("from", 0).field("to", session.trace().span.duration());
+    json.key("groups").array([&] {
+      for (const Group& group : index.groups())
+        json.object([&] { write_group(json, index, group); });
+    });
+  });
+  return Reply::json(json);
+}
+
+void write_place(Json& json, const Timeline& timeline, LaneId lane, uint32_t record) {
+  const RecordRef ref{timeline.index.track_of(lane).table, record};
+  const TimeSpan time = timeline.index.lane(lane).times().of(record);
+  json.field("ref", fmt::format("{}:{}", prefix_of(ref.table), record)).field("lane", lane.value);
+  json.field("from", timeline.to_page(time.start)).field("to", timeline.to_page(time.end));
+  json.field("kind", timeline.index.kind_of(ref)).field("label", timeline.label_of(ref));
+}
+
+void write_places(Json& json, const Timeline& timeline, std::span<const RecordRef> refs) {
+  json.array([&] {
+    for (const RecordRef ref : refs) {
+      const LaneId lane = timeline.index.lane_of(ref);
+      if (lane.valid()) json.object([&] { write_place(json, timeline, lane, ref.record); });
+    }
+  });
+}
+
+void write_properties(Json& json, std::span<const Details::Property> properties) {
+  json.array([&] {
+    for (const Details::Property& one : properties)
+      json.array([&] { json.value(one.name).value(one.value); });
+  });
+}
+
+RecordRef parse_ref(std::string_view text) {
+  const size_t colon = text.find(':');
+  const std::optional<uint32_t> record = parse_whole<uint32_t>(text.substr(colon + 1));
+  for (size_t number = 0; record && number < kSliceTables; ++number) {
+    const auto table = static_cast<SliceTable>(number);
+    if (text.substr(0, colon) == prefix_of(table)) return {table, *record};
+  }
+  bad_request(fmt::format("a record is named like op:17, not '{}'", text));
+}
+
+Reply reply_details(const Session& session, const Request& request) {
+  const auto& timeline = session.lazy<Timeline>();
+  const Index& index = timeline.index;
+  const RecordRef ref = parse_ref(request.text("ref"));
+  const LaneId lane = index.lane_of(ref);
+  if (!lane.valid()) not_found(fmt::format("This trace has no record {}.", request.text("ref")));
+  const Details details = describe(index, session.load(Needs::all_columns())->trace, ref);
+  const Trace& trace = session.trace();
+  const TrackHead& head = index.track_of(lane).head;
+  const std::string owner =
+      head.device.valid() ? title_of(trace, head.device) : title_of(trace, head.process);
+  Json json;
+  json.object([&] {
+    write_place(json, timeline, lane, ref.record);
+    json.field("name", trace.strings[index.name_of(ref)]);
+    json.field("where", fmt::format("{}, {}", owner, head.name));
+    write_properties(json.key("properties"), details.properties);
+    write_properties(json.key("arguments"), details.arguments);
+    write_places(json.key("launch"), timeline, details.launch);
+    write_places(json.key("ranges"), timeline, details.ranges);
+    write_places(json.key("work"), timeline, details.work);
+  });
+  return Reply::json(json);
+}
+
+// From the position that `time` and `lane` give. `next` takes a match that lies just there.
+std::optional<Highlight::Hit> pick(const Timeline& timeline, const Highlight& matches,
+                                   const Request& request) {
+  const std::string which = request.text("pick");
+  if (which == "longest") return matches.longest();
+  const Highlight::Position position{timeline.from_page(request, "time"),
+                                     LaneId::at(request.integer("lane", 0, INT32_MAX))};
+  if (which == "next") return matches.first_from(position);
+  if (which == "previous") return matches.last_before(position);
+  bad_request("pick must be next, previous or longest");
+}
+
+Reply reply_search(const Session& session, const Request& request) {
+  const auto& timeline = session.lazy<Timeline>();
+  const std::shared_ptr<const Highlight> matches = timeline.matches(request.text("search"));
+  const std::optional<Highlight::Hit> hit = pick(timeline, *matches, request);
+  Json json;
+  json.object([&] {
+    json.field("count", matches->size());
+    if (!hit) return;
+    json.field("position", matches->count_before(matches->position_of(*hit)) + 1);
+    json.key("hit").object([&] { write_place(json, timeline, hit->lane, hit->record); });
+  });
+  return Reply::json(json);
+}
+
+Reply reply_span(const Session& session, const Request& request) {
+  const auto& timeline = session.lazy<Timeline>();
+  return Reply::document(summarise_span(timeline.index, timeline.span_in(request)));
+}
+
+}  // namespace
+
+// The links and the wide columns wait for the first selection.
+Needs timeline_needs() { return {.streams = true}; }
+
+void add_timeline_routes(Routes& routes) {
+  routes.get("timeline/outline", reply_outline);
+  routes.get("timeline/viewport", reply_viewport);
+  routes.get("timeline/details", reply_details);
+  routes.get("timeline/search", reply_search);
+  routes.get("timeline/span", reply_span);
+}
 
 }  // namespace kernlane::view

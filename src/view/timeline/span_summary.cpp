@@ -18,8 +18,10 @@ double share(Nanos time, TimeSpan span) {
 }
 
 uint32_t kind_number(const Trace& trace, RecordRef ref) {
-  if (ref.table == SliceTable::kGpuOps) return static_cast<uint32_t>(trace.gpu_ops.kind[{ref.record}]);
-  return ref.table == SliceTable::kRanges ? static_cast<uint32_t>(trace.ranges.kind[{ref.record}]) : 0;
+  if (ref.table == SliceTable::kGpuOps)
+    return static_cast<uint32_t>(trace.gpu_ops.kind[{ref.record}]);
+  return ref.table == SliceTable::kRanges ? static_cast<uint32_t>(trace.ranges.kind[{ref.record}])
+                                          : 0;
 }
 
 std::vector<Total> add_up(const Index& index, TimeSpan span, bool on_gpu) {

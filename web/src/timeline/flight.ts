@@ -12,12 +12,14 @@ const SECONDS_FOR_A_TAP = 0.06;
 
 /** W, A, S and D, by their place on the keyboard. The view moves for as long as one is held. */
 export class Flight {
-  /** Where zooming aims, if the pointer is over the tracks. */
-  pointer: number | undefined;
   private readonly held = new Set<string>();
   private frame = 0;
 
-  constructor(private readonly scene: Scene) {}
+  /** Zooming aims at `pointer()`, if that is over the tracks. */
+  constructor(
+    private readonly scene: Scene,
+    private readonly pointer: () => number | undefined,
+  ) {}
 
   /** Whether the key is one of the four. */
   press(code: string): boolean {
@@ -50,7 +52,7 @@ export class Flight {
   private move(seconds: number): void {
     const { camera, selected } = this.scene;
     const middle = selected ? camera.x((selected.from + selected.to) / 2) : -1;
-    const aim = this.pointer ?? (middle >= 0 && middle <= camera.width ? middle : camera.width / 2);
+    const aim = this.pointer() ?? (middle >= 0 && middle <= camera.width ? middle : camera.width / 2);
     for (const code of this.held) {
       const [pan, zoom] = MOVES[code] ?? [0, 0];
       camera.pan(pan * seconds * SCREENS_A_SECOND * camera.width);

@@ -1,0 +1,67 @@
+#include "view/timeline/timeline.h"
+
+#include "analysis/graph/graph.h"
+#include "base/text.h"
+#include "render/shorten.h"
+
+namespace kernlane::timeline {
+namespace {
+
+struct SessionPath : CriticalPath {
+  explicit SessionPath(const view::Session& session)
+      : CriticalPath(session.lazy<Timeline>().index, *session.load(causal::Graph::needs())) {}
+};
+
+}  // namespace
+
+Timeline::Timeline(const view::Session& session)
+    : index(session.scope()),
+      session_(session),
+      origin_(session.trace().span.empty() ? 0 : session.trace().span.start) {}
+
+Nanos Timeline::from_page(const view::Request& request, std::string_view parameter) const {
+  // So that the difference of two, rounded to whole buckets, cannot overflow.
+  constexpr Nanos kFarthest = Nanos{1} << 60;
+  return saturating_add(origin_, request.integer(parameter, -kFarthest, kFarthest));
+}
+
+TimeSpan Timeline::span_in(const view::Request& request) const {
+  const TimeSpan span{from_page(request, "from"), from_page(request, "to")};
+  if (span.empty()) view::bad_request("to must not be before from");
+  return span;
+}
+
+std::string Timeline::label_of(RecordRef ref) const {
+  constexpr size_t kWidth = 72;
+  const StringId name = index.name_of(ref);
+  const std::scoped_lock lock(labelling_);
+  std::string& label = labels_[name.value];
+  if (label.empty()) {
+    const std::array whole{printable(index.scope.trace.strings[name])};
+    const NameKind kind = ref.table == SliceTable::kGpuOps ? NameKind::kSymbol : NameKind::kLabel;
+    label = shorten_names(whole, kind, kWidth, "…").front();
+    // A narrow slice has room only for the start, which should say something.
+    constexpr std::string_view kVoid = "void ";
+    if (kind == NameKind::kSymbol && label.starts_with(kVoid)) label.erase(0, kVoid.size());
+  }
+  return label;
+}
+
+std::shared_ptr<const Highlight> Timeline::matches(const std::string& text) const {
+  const std::scoped_lock lock(searching_);
+  if (!matches_ || sought_ != text) {
+    matches_ = std::make_shared<Highlight>(search(index, text));
+    sought_ = text;
+  }
+  return matches_;
+}
+
+const CriticalPath& Timeline::critical_path() const { return session_.lazy<SessionPath>(); }
+
+std::string_view prefix_of(SliceTable table) {
+  static constexpr std::array<std::string_view, kSliceTables> kPrefixes = {
+      "range", "call", "op", "annotation", "sync", "event", "overhead"};
+  return kPrefixes[static_cast<size_t>(table)];
+}
+
+}  // namespace kernlane::timeline
