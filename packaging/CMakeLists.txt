@@ -20,7 +20,8 @@ endif()
 install(FILES ../README.md ../LICENSE copyright TYPE DOC)
 install(DIRECTORY ../docs TYPE DOC)
 # These are compiled into the program and the library.
-foreach(package IN ITEMS libcli11-dev libflatbuffers-dev libfmt-dev libiberty-dev libprotozero-dev robin-map-dev)
+foreach(package IN ITEMS libcli11-dev libcpp-httplib-dev libflatbuffers-dev libfmt-dev libiberty-dev
+                         libprotozero-dev robin-map-dev)
   install(FILES /usr/share/doc/${package}/copyright
           DESTINATION "${CMAKE_INSTALL_DOCDIR}/licences" RENAME ${package} OPTIONAL)
 endforeach()

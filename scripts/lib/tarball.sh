@@ -13,7 +13,9 @@ install_toolchain() {
   local platform=linux-64
   [[ $(uname -m) == x86_64 ]] || platform=linux-$(uname -m)
   install_from_conda_forge "glibc-$oldest_glibc" "bin/$triplet-g++" "gxx_$platform=12" \
-    "sysroot_$platform=$oldest_glibc" elfutils fmt=9 isa-l libsqlite re2=2022.06.01 simdjson=3 zstd
+    "sysroot_$platform=$oldest_glibc" elfutils fmt=9 isa-l libsqlite re2=2022.06.01 simdjson=3 zstd &&
+    # A header alone, and without TLS it needs none of the libraries that its package asks for.
+    install_from_conda_forge httplib include/httplib.h --no-deps cpp-httplib=0.43
 }
 
 build_portable() {
@@ -27,7 +29,7 @@ build_portable() {
     -DCMAKE_BUILD_TYPE=Release -DCMAKE_PREFIX_PATH="$toolchain" -DCMAKE_INSTALL_LIBDIR=lib \
     -DCMAKE_C_COMPILER="$compiler-gcc" -DCMAKE_CXX_COMPILER="$compiler-g++" \
     -DCMAKE_CXX_FLAGS="-isystem '$toolchain/include'" -DCMAKE_SHARED_LINKER_FLAGS=-static-libstdc++ \
-    -DKERNLANE_CUDA_ARCH=all-major \
+    -DKERNLANE_CUDA_ARCH=all-major -DHTTPLIB_INCLUDE_DIR="$tools/httplib/include" \
     -DIBERTY_LIBRARY="$(gcc -print-file-name=libiberty.a)" 2>&1) || fail "$log"
   NVCC_APPEND_FLAGS="-ccbin $compiler-g++" build portable "$@"
 }

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
+#include <unistd.h>
 
+#include <cerrno>
 #include <memory>
 
 #include "analysis/source/source_text.h"
@@ -8,8 +10,11 @@
 #include "cli/invitation.h"
 #include "cli/shared_flags.h"
 #include "model/warnings.h"
+#include "view/diff_routes.h"
 #include "view/pages/routes.h"
+#include "view/report_routes.h"
 #include "view/server.h"
+#include "view/sql_routes.h"
 #include "view/timeline/routes.h"
 
 namespace kernlane::cli {
@@ -19,6 +24,8 @@ struct ViewOptions {
   view::Server::Place place;
   std::vector<std::string> host_names;
   bool stays_closed = false;
+  view::QueryLimits limits;
+  view::DiffPaths diff;
 };
 
 uint16_t parse_port(const std::string& text) {
@@ -27,10 +34,26 @@ uint16_t parse_port(const std::string& text) {
   return *port;
 }
 
-view::Routes make_routes() {
+std::chrono::nanoseconds parse_query_time(const std::string& text) {
+  const std::chrono::nanoseconds time(parse_time("--query-time", text));
+  if (time.count() <= 0 || time > std::chrono::hours(24))
+    throw UsageError(fmt::format("--query-time takes 1ns to 24h, not '{}'", text));
+  return time;
+}
+
+// It is read only when the page asks, but a slip of the hand should show now.
+std::string readable_path(const std::string& path) {
+  if (access(path.c_str(), R_OK) != 0) throw Error(path, system_message(errno), "Check the path");
+  return path;
+}
+
+view::Routes make_routes(const ViewOptions& asked) {
   view::Routes routes;
   view::add_timeline_routes(routes);
   view::add_page_routes(routes);
+  view::add_report_routes(routes);
+  view::add_sql_routes(routes, asked.limits);
+  view::add_diff_routes(routes, asked.diff);
   return routes;
 }
 
@@ -38,11 +61,12 @@ int run_view(const Options& options, ViewOptions asked) {
   require_traces(options);
   const SourceText checked_now(options.question.source_folders);
   SourceText::confine_to_folders();
+  asked.diff.viewed = options.traces;
   asked.host_names.push_back(asked.place.address);
   if (!view::is_loopback(asked.place.address)) asked.host_names.push_back(machine_name());
 
   const view::Access access(asked.host_names);
-  const view::Routes routes = make_routes();
+  const view::Routes routes = make_routes(asked);
   view::Follower follower(options.traces, {options.question, view::timeline_needs()}, warn);
   view::Server server(asked.place, access, follower, routes);
   follower.open(
@@ -73,6 +97,18 @@ Command declare_view(CommandFlags& flags, Options& options) {
                  [asked](const std::string& name) { asked->host_names.push_back(name); });
   flags.repeated("--source-dir", "FOLDER", "Show lines of the source files in this folder",
                  [&](const std::string& path) { options.question.source_folders.push_back(path); });
+  flags.repeated(
+      "--before", "TRACE", "An earlier run, for the diff page; repeat it for several",
+      [asked](const std::string& path) { asked->diff.before.push_back(readable_path(path)); });
+  flags.repeated(
+      "--after", "TRACE", "A later run, for the diff page; repeat it for several",
+      [asked](const std::string& path) { asked->diff.after.push_back(readable_path(path)); });
+  flags.option("--query-time", "TIME", "Stop an SQL query after this long (default: 30s)",
+               [asked](const std::string& text) { asked->limits.time = parse_query_time(text); });
+  flags.option("--query-rows", "N", "Cut its result after this many rows (default: 10000)",
+               [asked](const std::string& text) {
+                 asked->limits.rows = parse_number("--query-rows", text, 1);
+               });
   add_step(flags, options.question);
   flags.flag("--mangled", options.question.mangled, "Keep kernel names as the file has them");
   flags.footer("The URL is the first line of standard output. Ctrl-C ends the viewer.");

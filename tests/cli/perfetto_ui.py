@@ -3,14 +3,11 @@
 import functools
 import http.server
 import json
-import os
-import select
-import signal
-import subprocess
 import threading
 import time
 
-PATIENCE = 120
+from browser import PATIENCE, DevTools
+
 LOADED = """(() => {
   if (!window.globals || window.isOld) return false;
   const engine = globals.state.engine;
@@ -49,74 +46,24 @@ class Handler(http.server.SimpleHTTPRequestHandler):
         pass
 
 
-class PerfettoUi:
+class PerfettoUi(DevTools):
     def __init__(self, chromium, site, folder):
         handler = functools.partial(Handler, directory=site)
         self.server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler)
         self.server.origin = f"http://127.0.0.1:{self.server.server_port}"
         threading.Thread(target=self.server.serve_forever, daemon=True).start()
-        flags = [
-            "--headless",
-            "--no-sandbox",
-            "--disable-gpu",
-            "--disable-background-networking",
-            "--remote-debugging-pipe",
-            "--window-size=1600,900",
-            f"--user-data-dir={folder}",
-            f"--proxy-server={self.server.origin}",
-            "--proxy-bypass-list=<-loopback>",
-        ]
-        # Chromium reads commands from descriptor 3 and answers on 4.
-        self.browser = subprocess.Popen(
-            ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1', "sh", chromium, *flags],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            bufsize=0,
-            start_new_session=True,
-        )
-        self.received = b""
-        self.commands = 0
-        self.session = {}
-
-    def __enter__(self):
-        return self
+        proxy = f"--proxy-server={self.server.origin}"
+        super().__init__(chromium, folder, proxy, "--proxy-bypass-list=<-loopback>")
 
     def __exit__(self, *failure):
-        os.killpg(self.browser.pid, signal.SIGKILL)
-        self.browser.communicate()
+        super().__exit__(*failure)
         self.server.shutdown()
         self.server.server_close()
-
-    def receive(self):
-        while b"\0" not in self.received:
-            assert select.select([self.browser.stdout], [], [], PATIENCE)[0], "Chromium is silent"
-            more = self.browser.stdout.read(1 << 20)
-            assert more, "Chromium has ended"
-            self.received += more
-        message, self.received = self.received.split(b"\0", 1)
-        return json.loads(message)
-
-    def send(self, method, **parameters):
-        self.commands += 1
-        command = {"id": self.commands, "method": method, "params": parameters, **self.session}
-        self.browser.stdin.write(json.dumps(command).encode() + b"\0")
-        while (answer := self.receive()).get("id") != self.commands:
-            pass
-        assert "error" not in answer, answer
-        return answer["result"]
-
-    def evaluate(self, script):
-        result = self.send(
-            "Runtime.evaluate", expression=script, awaitPromise=True, returnByValue=True
-        )
-        assert "exceptionDetails" not in result, result["exceptionDetails"]
-        return result["result"].get("value")
 
     def load(self, trace):
         self.server.trace = trace
         if not self.session:
-            page = self.send("Target.createTarget", url="about:blank")
-            self.session = self.send("Target.attachToTarget", **page, flatten=True)
+            self.attach()
         self.evaluate("window.isOld = true")
         self.send("Page.navigate", url=self.server.origin + "/")
         deadline = time.monotonic() + PATIENCE

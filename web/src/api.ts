@@ -1,8 +1,22 @@
 // The server's routes, and the shapes that all pages share.
 
 export type Unit =
-  | "text" | "label" | "symbol" | "prose" | "origin" | "id" | "count" | "nanos" | "instant"
-  | "bytes" | "bandwidth" | "percent" | "share" | "number" | "real" | "address";
+  | "text"
+  | "label"
+  | "symbol"
+  | "prose"
+  | "origin"
+  | "id"
+  | "count"
+  | "nanos"
+  | "instant"
+  | "bytes"
+  | "bandwidth"
+  | "percent"
+  | "share"
+  | "number"
+  | "real"
+  | "address";
 export type Cell = string | number | null;
 
 export interface Field {
@@ -58,7 +72,8 @@ const LONGEST_QUERY = 2000;
 export function encode(parameters: Parameters): string {
   const query = new URLSearchParams();
   for (const [name, value] of Object.entries(parameters)) {
-    if (value !== undefined) query.set(name, String(typeof value === "boolean" ? Number(value) : value));
+    if (value !== undefined)
+      query.set(name, String(typeof value === "boolean" ? Number(value) : value));
   }
   return query.toString();
 }
@@ -73,11 +88,19 @@ async function ask(route: string, parameters: Parameters, signal?: AbortSignal):
   return response;
 }
 
-export async function getJson<Reply>(route: string, parameters: Parameters = {}, signal?: AbortSignal): Promise<Reply> {
+export async function getJson<Reply>(
+  route: string,
+  parameters: Parameters = {},
+  signal?: AbortSignal,
+): Promise<Reply> {
   return (await (await ask(route, parameters, signal)).json()) as Reply;
 }
 
-export async function getBytes(route: string, parameters: Parameters = {}, signal?: AbortSignal): Promise<ArrayBuffer> {
+export async function getBytes(
+  route: string,
+  parameters: Parameters = {},
+  signal?: AbortSignal,
+): Promise<ArrayBuffer> {
   return (await ask(route, parameters, signal)).arrayBuffer();
 }
 

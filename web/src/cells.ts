@@ -28,18 +28,30 @@ export class CellMaker {
     const record = recordOf(this.table, row);
     const entries = columns
       .filter(({ index }) => row[index] !== null)
-      .flatMap((column) => [el("dt", {}, headingOf(column.field)), this.cell("dd", row, record, column)]);
+      .flatMap((column) => [
+        el("dt", {}, headingOf(column.field)),
+        this.cell("dd", row, record, column),
+      ]);
     return el("dl", { class: "facts" }, ...entries);
   }
 
-  private cell(tag: "td" | "dd", row: Cell[], record: Record<string, Cell>, column: Column): HTMLElement {
+  private cell(
+    tag: "td" | "dd",
+    row: Cell[],
+    record: Record<string, Cell>,
+    column: Column,
+  ): HTMLElement {
     const { field, index, parts } = column;
     const value = row[index] ?? null;
-    const whole = value === null ? "" : parts.map((part) => formatCell(row[part] ?? null, field.unit)).join(" × ");
+    const whole =
+      value === null
+        ? ""
+        : parts.map((part) => formatCell(row[part] ?? null, field.unit)).join(" × ");
     const target = value === null ? undefined : this.link?.(field, record);
     const shown = this.shortNames.get(whole) ?? whole;
     const content: Child = target === undefined ? shown : el("a", { href: target }, shown);
-    const title = tag === "td" && value !== null && field.unit !== "prose" ? String(value) : undefined;
+    const title =
+      tag === "td" && value !== null && field.unit !== "prose" ? String(value) : undefined;
     const cell = el(tag, { class: classOf(column), title }, content);
     if (field.unit === "share" && typeof value === "number") {
       cell.classList.add("share");

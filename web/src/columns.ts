@@ -27,11 +27,17 @@ export function chooseColumns(table: Table, showsAll: boolean): Column[] {
     if (field.continues && last) {
       last.parts.push(index);
     } else {
-      columns.push({ field, index, parts: [index], isNumeric: table.rows.some((row) => typeof row[index] === "number") });
+      columns.push({
+        field,
+        index,
+        parts: [index],
+        isNumeric: table.rows.some((row) => typeof row[index] === "number"),
+      });
     }
   });
   const isWorthShowing = ({ field, index }: Column): boolean =>
-    field.priority === "essential" || (field.priority !== "data" && table.rows.some((row) => Boolean(row[index])));
+    field.priority === "essential" ||
+    (field.priority !== "data" && table.rows.some((row) => Boolean(row[index])));
   return showsAll ? columns : columns.filter(isWorthShowing);
 }
 
@@ -46,7 +52,9 @@ function compare(left: string | number, right: string | number): number {
 export function chooseRows(table: Table, { filter, sort, descending }: RowChoice): Cell[][] {
   const wanted = filter.toLowerCase();
   const rows = table.rows.filter(
-    (row) => wanted === "" || row.some((cell) => typeof cell === "string" && cell.toLowerCase().includes(wanted)),
+    (row) =>
+      wanted === "" ||
+      row.some((cell) => typeof cell === "string" && cell.toLowerCase().includes(wanted)),
   );
   const column = table.fields.findIndex((field) => field.key === sort);
   if (column < 0) return rows;

@@ -25,7 +25,12 @@ function showDialog(title: string, ...content: Child[]): void {
   const dialog = el(
     "dialog",
     { "aria-label": title },
-    el("div", { class: "toolbar" }, el("h2", {}, title), el("button", { type: "button", on: { click: close } }, "Close")),
+    el(
+      "div",
+      { class: "toolbar" },
+      el("h2", {}, title),
+      el("button", { type: "button", on: { click: close } }, "Close"),
+    ),
     ...content,
   );
   dialog.addEventListener("close", () => {

@@ -1,7 +1,9 @@
 // Builds elements. Text only ever becomes a text node, so no name in a trace can be markup.
 
 export type Child = Node | string | number | null | undefined | false;
-type Listeners = { [Type in keyof HTMLElementEventMap]?: (event: HTMLElementEventMap[Type]) => void };
+type Listeners = {
+  [Type in keyof HTMLElementEventMap]?: (event: HTMLElementEventMap[Type]) => void;
+};
 type AttributeValue = string | number | boolean | undefined;
 export interface Attributes {
   on?: Listeners;
@@ -30,7 +32,9 @@ export function el<Tag extends keyof HTMLElementTagNameMap>(
 
 /** Replaces an element's children. */
 export function fill(parent: Element, ...children: Child[]): void {
-  const shown = children.filter((child) => child !== null && child !== undefined && child !== false);
+  const shown = children.filter(
+    (child) => child !== null && child !== undefined && child !== false,
+  );
   parent.replaceChildren(...shown.map((child) => (child instanceof Node ? child : String(child))));
 }
 

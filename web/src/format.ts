@@ -9,20 +9,25 @@ function scaled(value: number, step: number, units: readonly string[]): string {
     value /= step;
     unit++;
   }
-  const decimals = unit === 0 ? 0 : [999.95, 99.995, 9.9995].filter((limit) => Math.abs(value) < limit).length;
+  const decimals =
+    unit === 0 ? 0 : [999.95, 99.995, 9.9995].filter((limit) => Math.abs(value) < limit).length;
   return `${value.toFixed(decimals)} ${units[unit] ?? ""}`;
 }
 
 const grouped = new Intl.NumberFormat("en-US", { maximumFractionDigits: 3 });
 const significant = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 4 });
 
-export const formatDuration = (nanos: number): string => scaled(nanos, 1000, ["ns", "µs", "ms", "s"]);
+export const formatDuration = (nanos: number): string =>
+  scaled(nanos, 1000, ["ns", "µs", "ms", "s"]);
 export const formatInstant = (nanos: number): string => `${(nanos / 1e9).toFixed(9)} s`;
-export const formatBytes = (bytes: number): string => scaled(bytes, 1024, ["B", "KiB", "MiB", "GiB", "TiB", "PiB"]);
-export const formatBandwidth = (rate: number): string => scaled(rate, 1000, ["B/s", "kB/s", "MB/s", "GB/s", "TB/s"]);
+export const formatBytes = (bytes: number): string =>
+  scaled(bytes, 1024, ["B", "KiB", "MiB", "GiB", "TiB", "PiB"]);
+export const formatBandwidth = (rate: number): string =>
+  scaled(rate, 1000, ["B/s", "kB/s", "MB/s", "GB/s", "TB/s"]);
 export const formatCount = (count: number): string => grouped.format(count);
 export const formatPercent = (percent: number): string => `${percent.toFixed(1)}%`;
-export const formatNumber = (value: number): string => (Math.abs(value) < 1 ? significant : grouped).format(value);
+export const formatNumber = (value: number): string =>
+  (Math.abs(value) < 1 ? significant : grouped).format(value);
 export const countOf = (count: number, noun: string): string =>
   `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 

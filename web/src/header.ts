@@ -15,27 +15,66 @@ function nameOf(paths: string[]): string {
 
 export class Header {
   private readonly tabs = new Map(
-    PAGES.map(({ name, title }) => [name, el("a", { href: href(name), hidden: true, "data-tab": name }, title)]),
+    PAGES.map(({ name, title }) => [
+      name,
+      el("a", { href: href(name), hidden: true, "data-tab": name }, title),
+    ]),
   );
   private readonly file = el("span", { class: "trace-name" });
   private readonly size = el("span", { class: "muted trace-size" });
-  private readonly liveness = el("span", { class: "badge", id: "liveness", role: "status", hidden: true });
-  private readonly remarks = el("button", { type: "button", class: "badge", id: "remarks", hidden: true });
-  private readonly newer = el("button", { type: "button", class: "badge", id: "newer", hidden: true }, "Show newer data");
+  private readonly liveness = el("span", {
+    class: "badge",
+    id: "liveness",
+    role: "status",
+    hidden: true,
+  });
+  private readonly remarks = el("button", {
+    type: "button",
+    class: "badge",
+    id: "remarks",
+    hidden: true,
+  });
+  private readonly newer = el(
+    "button",
+    { type: "button", class: "badge", id: "newer", hidden: true },
+    "Show newer data",
+  );
   private trace: TraceStatus | null = null;
   private pageTitle = "";
 
   readonly root = el(
     "header",
     { class: "top" },
-    el("span", { class: "brand" }, el("img", { src: "icon.svg", alt: "", width: 20, height: 20 }), "kernlane"),
+    el(
+      "span",
+      { class: "brand" },
+      el("img", { src: "icon.svg", alt: "", width: 20, height: 20 }),
+      "kernlane",
+    ),
     el("nav", { "aria-label": "Pages" }, ...this.tabs.values()),
     el("span", { class: "trace" }, this.file, this.size),
     this.newer,
     this.liveness,
     this.remarks,
-    el("button", { type: "button", class: "icon", id: "theme", title: "Light or dark (T)", "aria-label": "Light or dark", on: { click: toggleTheme } }),
-    el("button", { type: "button", class: "icon", title: "Keys (?)", "aria-label": "Keys", on: { click: showKeys } }, "?"),
+    el("button", {
+      type: "button",
+      class: "icon",
+      id: "theme",
+      title: "Light or dark (T)",
+      "aria-label": "Light or dark",
+      on: { click: toggleTheme },
+    }),
+    el(
+      "button",
+      {
+        type: "button",
+        class: "icon",
+        title: "Keys (?)",
+        "aria-label": "Keys",
+        on: { click: showKeys },
+      },
+      "?",
+    ),
   );
 
   constructor(showNewer: () => void) {
@@ -56,12 +95,16 @@ export class Header {
     this.file.title = paths.join("\n");
     this.showTitle();
     if (!trace) return;
-    for (const { name, hasTab } of PAGES) this.tabs.get(name)?.toggleAttribute("hidden", hasTab?.(trace) === false);
+    for (const { name, hasTab } of PAGES)
+      this.tabs.get(name)?.toggleAttribute("hidden", hasTab?.(trace) === false);
     fill(this.size, `${formatDuration(trace.span_ns)} · ${countOf(trace.events, "event")}`);
     this.showLiveness(trace.is_unfinished ? (is_growing ? "Live" : "Unfinished") : "");
     this.remarks.hidden = trace.warnings.length + trace.clock_notes.length === 0;
     this.remarks.classList.toggle("warning", trace.warnings.length > 0);
-    fill(this.remarks, trace.warnings.length > 0 ? countOf(trace.warnings.length, "warning") : "Clocks");
+    fill(
+      this.remarks,
+      trace.warnings.length > 0 ? countOf(trace.warnings.length, "warning") : "Clocks",
+    );
   }
 
   showLiveness(state: "" | "Live" | "Unfinished" | "Disconnected"): void {
@@ -71,7 +114,8 @@ export class Header {
   }
 
   showPage(entry: PageEntry | undefined): void {
-    for (const [name, tab] of this.tabs) tab.setAttribute("aria-current", name === entry?.name ? "page" : "false");
+    for (const [name, tab] of this.tabs)
+      tab.setAttribute("aria-current", name === entry?.name ? "page" : "false");
     this.pageTitle = entry?.title ?? "";
     this.newer.hidden = true;
     this.showTitle();
@@ -87,6 +131,8 @@ export class Header {
   }
 
   private showTitle(): void {
-    document.title = [this.file.textContent, this.pageTitle, "kernlane"].filter(Boolean).join(" · ");
+    document.title = [this.file.textContent, this.pageTitle, "kernlane"]
+      .filter(Boolean)
+      .join(" · ");
   }
 }

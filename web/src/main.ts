@@ -1,6 +1,7 @@
 import "./theme.css";
 import "./shell.css";
 import "./table.css";
+import "./workbench.css";
 
 import { getJson, type Status } from "./api";
 import { showKeys } from "./dialogs";
@@ -58,14 +59,16 @@ function takeShortcut(event: KeyboardEvent): void {
 startTheme();
 document.body.append(header.root, main);
 addEventListener("keydown", takeShortcut);
-open().then(
-  async (status) => {
-    router.start();
-    await follow(status).catch(() => {
-      header.showLiveness("Disconnected");
-    });
-  },
-  () => {
-    fill(main, errorBox("kernlane has stopped. Its terminal says why."));
-  },
-).catch(reportError);
+open()
+  .then(
+    async (status) => {
+      router.start();
+      await follow(status).catch(() => {
+        header.showLiveness("Disconnected");
+      });
+    },
+    () => {
+      fill(main, errorBox("kernlane has stopped. Its terminal says why."));
+    },
+  )
+  .catch(reportError);

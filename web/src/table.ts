@@ -42,14 +42,25 @@ class TableView {
   ) {
     const choice = options.choice ?? { filter: "", sort: undefined, descending: false };
     this.request = { ...choice, offset: 0, limit: options.pageRows ?? PAGE_ROWS };
-    const hasTools = !options.plain && (table.total_rows >= FEWEST_ROWS_TO_FILTER || options.onChoice !== undefined);
+    const hasTools =
+      !options.plain &&
+      (table.total_rows >= FEWEST_ROWS_TO_FILTER || options.onChoice !== undefined);
     const pager = el("span", { class: "pager" }, this.count, this.previous, this.next);
-    fill(this.root, hasTools && this.tools(pager), this.body, !hasTools && table.total_rows > this.request.limit && pager);
+    fill(
+      this.root,
+      hasTools && this.tools(pager),
+      this.body,
+      !hasTools && table.total_rows > this.request.limit && pager,
+    );
     this.show(options.fetchRows ? table : this.ownPage());
   }
 
   private tools(pager: HTMLElement): HTMLElement {
-    const filter = el("input", { type: "search", placeholder: "Filter rows", "aria-label": "Filter rows" });
+    const filter = el("input", {
+      type: "search",
+      placeholder: "Filter rows",
+      "aria-label": "Filter rows",
+    });
     filter.value = this.request.filter;
     filter.addEventListener("input", () => {
       this.choose({ filter: filter.value });
@@ -60,7 +71,13 @@ class TableView {
       void this.load();
     });
     const hidesSome = this.table.fields.some((field) => field.priority !== "essential");
-    return el("div", { class: "toolbar" }, filter, hidesSome && el("label", {}, all, "All columns"), pager);
+    return el(
+      "div",
+      { class: "toolbar" },
+      filter,
+      hidesSome && el("label", {}, all, "All columns"),
+      pager,
+    );
   }
 
   private pageButton(label: string, direction: number): HTMLButtonElement {
@@ -87,7 +104,9 @@ class TableView {
     const turn = ++this.latest;
     this.root.setAttribute("aria-busy", "true");
     try {
-      const page = this.options.fetchRows ? await this.options.fetchRows({ ...this.request }) : this.ownPage();
+      const page = this.options.fetchRows
+        ? await this.options.fetchRows({ ...this.request })
+        : this.ownPage();
       if (turn === this.latest) this.show(page);
     } catch (error) {
       if (turn === this.latest && !isAborted(error)) fill(this.body, errorBox(error));
@@ -97,7 +116,10 @@ class TableView {
 
   private show(page: Table): void {
     // Columns that the first page had stay, so that sorting does not move them.
-    const columns = chooseColumns({ ...page, rows: [...this.table.rows, ...page.rows] }, this.showsAll);
+    const columns = chooseColumns(
+      { ...page, rows: [...this.table.rows, ...page.rows] },
+      this.showsAll,
+    );
     const cells = new CellMaker(page, this.options.link);
     const focused = this.body.querySelector<HTMLElement>("th button:focus")?.dataset["key"];
     fill(
@@ -124,7 +146,9 @@ class TableView {
     const end = offset + page.rows.length;
     const isPaged = page.total_rows > limit;
     const all = countOf(page.total_rows, "row");
-    this.count.textContent = isPaged ? `${formatCount(offset + 1)}–${formatCount(end)} of ${all}` : all;
+    this.count.textContent = isPaged
+      ? `${formatCount(offset + 1)}–${formatCount(end)} of ${all}`
+      : all;
     this.previous.hidden = this.next.hidden = !isPaged;
     this.previous.disabled = offset === 0;
     this.next.disabled = end >= page.total_rows;
@@ -141,7 +165,11 @@ class TableView {
     return el(
       "th",
       { scope: "col", class: classOf(column), "aria-sort": sort === key && order },
-      el("button", { type: "button", "data-key": key, title: `Sort by ${key}`, on: { click } }, headingOf(column.field)),
+      el(
+        "button",
+        { type: "button", "data-key": key, title: `Sort by ${key}`, on: { click } },
+        headingOf(column.field),
+      ),
     );
   }
 }
@@ -150,11 +178,17 @@ class TableView {
 export function tableView(table: Table, options: TableOptions = {}): HTMLElement {
   const isEmpty = table.total_rows === 0 && !options.choice?.filter;
   const root = isEmpty
-    ? el("div", { class: "table-view" }, el("p", { class: "empty" }, table.empty_reason || "There are no rows."))
+    ? el(
+        "div",
+        { class: "table-view" },
+        el("p", { class: "empty" }, table.empty_reason || "There are no rows."),
+      )
     : new TableView(table, options).root;
   const isCut = !options.fetchRows && table.total_rows > table.rows.length;
   const cut = `These are the first ${formatCount(table.rows.length)} of ${countOf(table.total_rows, "row")}.`;
-  root.append(...[...(isCut ? [cut] : []), ...table.notes].map((note) => el("p", { class: "note" }, note)));
+  root.append(
+    ...[...(isCut ? [cut] : []), ...table.notes].map((note) => el("p", { class: "note" }, note)),
+  );
   return root;
 }
 
