@@ -2,44 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <map>
-#include <sstream>
-
 #include "base/text.h"
 #include "base/units.h"
+#include "render/network_rows.h"
 #include "render/writers.h"
 
 namespace kernlane {
 namespace {
-
-// One row, by the keys of its fields.
-class KeyedRow {
- public:
-  KeyedRow(const ResultTable& table, size_t row) : table_(table), cells_(table.fields.size()) {
-    table.read_row(row, cells_);
-  }
-
-  std::string text(std::string_view key) const {
-    if (const auto* number = std::get_if<int64_t>(&cell(key))) return std::to_string(*number);
-    const auto* words = std::get_if<std::string_view>(&cell(key));
-    return words != nullptr ? std::string(*words) : "";
-  }
-
-  std::optional<double> real(std::string_view key) const {
-    const auto* number = std::get_if<double>(&cell(key));
-    return number != nullptr ? std::optional(*number) : std::nullopt;
-  }
-
- private:
-  const Cell& cell(std::string_view key) const {
-    const auto field = std::ranges::find(table_.fields, key, &Field::key);
-    return cells_.at(static_cast<size_t>(field - table_.fields.begin()));
-  }
-
-  const ResultTable& table_;
-  std::vector<Cell> cells_;
-};
 
 std::string escape(std::string_view text) {
   std::string escaped;
@@ -67,14 +36,9 @@ std::string describe_layer(const KeyedRow& layer) {
   return label;
 }
 
-void draw_network(std::span<const KeyedRow> layers, size_t number, std::string_view title,
-                  std::string& text) {
-  double hottest = 0;
-  std::map<std::string, size_t> places;
-  for (size_t place = 0; const KeyedRow& layer : layers) {
-    hottest = std::max(hottest, layer.real("percent").value_or(0));
-    places[layer.text("guid")] = place++;
-  }
+void draw_network(const NetworkRows& network, size_t number, std::string& text) {
+  const auto& [title, layers] = network;
+  const double hottest = network.hottest_percent();
   text += fmt::format("  subgraph cluster_{} {{\n    label=\"{}\";\n", number, escape(title));
   for (size_t place = 0; place < layers.size(); ++place) {
     const KeyedRow& layer = layers[place];
@@ -82,21 +46,9 @@ void draw_network(std::span<const KeyedRow> layers, size_t number, std::string_v
                         describe_layer(layer),
                         shade(hottest > 0 ? layer.real("percent").value_or(0) / hottest : 0));
   }
-  for (size_t place = 0; place < layers.size(); ++place) {
-    std::istringstream outputs(layers[place].text("output_guids"));
-    for (std::string guid; outputs >> guid;) {
-      if (const auto next = places.find(guid); next != places.end())
-        text += fmt::format("    n{0}_{1} -> n{0}_{2};\n", number, place, next->second);
-    }
-  }
+  for (const auto& [from, to] : network.connections())
+    text += fmt::format("    n{0}_{1} -> n{0}_{2};\n", number, from, to);
   text += "  }\n";
-}
-
-std::string title_of(const KeyedRow& layer) {
-  const std::string runtime = layer.text("runtime");
-  return fmt::format("Network {} of process {}{} in {}", layer.text("network"),
-                     layer.text("process"), runtime == "0" ? "" : ", runtime " + runtime,
-                     layer.text("origin"));
 }
 
 }  // namespace
@@ -106,13 +58,8 @@ void write_dot(const ResultTable& table, Output& output) {
       "digraph networks {\n"
       "  graph [fontname=\"sans-serif\", color=\"#cccccc\"];\n"
       "  node [fontname=\"sans-serif\", shape=box, style=\"filled,rounded\"];\n";
-  std::vector<KeyedRow> network;
-  for (size_t row = 0, number = 0; row < table.row_count(); ++row) {
-    const std::string title = title_of(network.emplace_back(table, row));
-    if (row + 1 < table.row_count() && title_of({table, row + 1}) == title) continue;
-    draw_network(network, number++, title, text);
-    network.clear();
-  }
+  for (size_t number = 0; const NetworkRows& network : split_networks(table))
+    draw_network(network, number++, text);
   output.write(text + "}\n");
 }
 

@@ -192,4 +192,17 @@ std::vector<std::string> shorten_names(std::span<const std::string> names, NameK
   return Shortener(names, kind, width, ellipsis).shorten_all();
 }
 
+std::vector<std::string> short_symbols(std::span<const std::string> symbols, size_t width) {
+  std::vector<std::string> distinct(symbols.begin(), symbols.end());
+  std::ranges::sort(distinct);
+  distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
+  const std::vector<std::string> shortened = shorten_names(distinct, NameKind::kSymbol, width, "…");
+  std::vector<std::string> result;
+  for (const std::string& symbol : symbols) {
+    const auto place = std::ranges::lower_bound(distinct, symbol) - distinct.begin();
+    result.push_back(shortened[static_cast<size_t>(place)]);
+  }
+  return result;
+}
+
 }  // namespace kernlane

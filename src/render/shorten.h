@@ -17,5 +17,7 @@ std::string elide(std::string_view text, size_t width, std::string_view ellipsis
 enum class NameKind : uint8_t { kLabel, kSymbol };
 std::vector<std::string> shorten_names(std::span<const std::string> names, NameKind kind,
                                        size_t width, std::string_view ellipsis);
+// The same for a page: the symbols may repeat.
+std::vector<std::string> short_symbols(std::span<const std::string> symbols, size_t width);
 
 }  // namespace kernlane

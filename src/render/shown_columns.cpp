@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 
 #include "base/text.h"
@@ -24,6 +25,27 @@ std::string format_real(double value) {
   return size >= 1000 && size < 1e15 ? format_count(std::llround(value))
                                      : fmt::format("{:.4g}", value);
 }
+
+bool says_nothing(const Cell& cell) {
+  return cell == Cell{} || cell == Cell{int64_t{0}} || cell == Cell{0.0} ||
+         cell == Cell{std::string_view()};
+}
+
+std::optional<size_t> find_unit_field(const std::vector<Field>& fields) {
+  const auto found = std::ranges::find_if(
+      fields, [](const Field& field) { return field.key == "unit" && field.heading == "Unit"; });
+  const bool has_values = std::ranges::count(fields, Unit::kReal, &Field::unit) != 0;
+  if (found == fields.end() || !has_values) return std::nullopt;
+  return static_cast<size_t>(found - fields.begin());
+}
+
+int position_of(const ShownColumn& column) {
+  if (column.is_name()) return 3;
+  if (column.field->unit == Unit::kShare) return 1;
+  return 2;
+}
+
+}  // namespace
 
 std::string format_cell(const Cell& cell, Unit unit, bool unicode) {
   if (const auto* words = std::get_if<std::string_view>(&cell)) return printable(*words);
@@ -58,26 +80,14 @@ std::string format_cell(const Cell& cell, Unit unit, bool unicode) {
   }
 }
 
-bool says_nothing(const Cell& cell) {
-  return cell == Cell{} || cell == Cell{int64_t{0}} || cell == Cell{0.0} ||
-         cell == Cell{std::string_view()};
+std::string with_micro_sign(std::string text, bool unicode) {
+  for (size_t at = 1; unicode && (at = text.find(" us", at)) != std::string::npos; ++at) {
+    if (std::isdigit(static_cast<unsigned char>(text[at - 1])) != 0 &&
+        std::isalnum(static_cast<unsigned char>(text[at + 3])) == 0)
+      text.replace(at + 1, 1, "µ");
+  }
+  return text;
 }
-
-std::optional<size_t> find_unit_field(const std::vector<Field>& fields) {
-  const auto found = std::ranges::find_if(
-      fields, [](const Field& field) { return field.key == "unit" && field.heading == "Unit"; });
-  const bool has_values = std::ranges::count(fields, Unit::kReal, &Field::unit) != 0;
-  if (found == fields.end() || !has_values) return std::nullopt;
-  return static_cast<size_t>(found - fields.begin());
-}
-
-int position_of(const ShownColumn& column) {
-  if (column.is_name()) return 3;
-  if (column.field->unit == Unit::kShare) return 1;
-  return 2;
-}
-
-}  // namespace
 
 std::string ShownColumn::text(std::span<const Cell> row, bool unicode) const {
   // A rate is scaled, and so brings its unit with it.

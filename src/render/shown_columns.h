@@ -1,6 +1,6 @@
 #pragma once
 
-// Columns and values as people see them, in text and Markdown.
+// Columns and values as people see them, in text, Markdown and HTML.
 
 #include <optional>
 #include <string>
@@ -10,6 +10,10 @@
 #include "result/table.h"
 
 namespace kernlane {
+
+std::string format_cell(const Cell& cell, Unit unit, bool unicode);
+// Sentences are written in ASCII, and tables for the locale. Both should spell a time alike.
+std::string with_micro_sign(std::string text, bool unicode);
 
 // A field, and those that continue it.
 struct ShownColumn {

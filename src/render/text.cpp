@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "render/shorten.h"
 #include "render/terminal.h"
@@ -13,18 +12,8 @@
 namespace kernlane {
 namespace {
 
-// Sentences are written in ASCII, and tables for the locale. Both should spell a time alike.
-std::string with_micro_sign(std::string text, const Style& style) {
-  for (size_t at = 1; style.unicode && (at = text.find(" us", at)) != std::string::npos; ++at) {
-    if (std::isdigit(static_cast<unsigned char>(text[at - 1])) != 0 &&
-        std::isalnum(static_cast<unsigned char>(text[at + 3])) == 0)
-      text.replace(at + 1, 1, "µ");
-  }
-  return text;
-}
-
 void write_paragraph(std::string_view text, Ink ink, const Style& style, Output& output) {
-  const std::string safe = with_micro_sign(printable(text), style);
+  const std::string safe = with_micro_sign(printable(text), style.unicode);
   for (const std::string_view line : wrap(safe, style.width))
     output.write(paint(line, ink, style) + "\n");
 }
@@ -42,7 +31,7 @@ void write_cards(const ResultTable& table, size_t rows, const Style& style, Outp
     for (const ShownColumn& column : columns) {
       std::string value = column.text(cells, style.unicode);
       if (value.empty()) continue;
-      if (column.field->unit != Unit::kLabel) value = with_micro_sign(std::move(value), style);
+      if (column.field->unit != Unit::kLabel) value = with_micro_sign(std::move(value), style.unicode);
       // A command line can run to pages.
       if (column.field->unit == Unit::kLabel)
         value = elide(value, (2 * room) - kBarWidth, ellipsis(style));

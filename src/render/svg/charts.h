@@ -1,0 +1,27 @@
+#pragma once
+
+// Charts of result tables. They fill the width that they are given without scaling their text, and
+// take their colours from the style sheet. However many rows a table has, its chart is small.
+
+#include "render/html_markup.h"
+#include "render/network_rows.h"
+#include "result/table.h"
+
+namespace kernlane {
+
+// Each of these takes the report of its name, which must have rows.
+void draw_breakdown(Markup& out, const ResultTable& breakdown);
+void draw_steps(Markup& out, const ResultTable& steps);
+
+// Bins of `low_ns`, `high_ns`, `calls`, and the `start_ns` and `end_ns` of the longest in each.
+// They are equally wide on a linear or a logarithmic scale.
+void draw_histogram(Markup& out, const ResultTable& bins, bool is_logarithmic, double median);
+
+// Rows of the kernels report.
+bool is_on_roofline(const KeyedRow& kernel);
+void draw_roofline(Markup& out, std::span<const KeyedRow> kernels);
+
+// Shaded by each layer's share of the time.
+void draw_network(Markup& out, const NetworkRows& network);
+
+}  // namespace kernlane
