@@ -78,6 +78,11 @@ void AnalysisRun::print(const Document& document) const {
   for (const ResultTable& table : document) say_remarks(table);
 }
 
+void AnalysisRun::write(std::string_view text) const {
+  output_->write(text);
+  output_->commit();
+}
+
 void AnalysisRun::say_remarks(const ResultTable& table) const {
   if (is_for_people(style_.format)) return;
   for (const std::string& note : table.notes) say(note);

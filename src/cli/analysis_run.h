@@ -38,6 +38,8 @@ class AnalysisRun {
 
   void print(const ResultTable& table) const;
   void print(const Document& document) const;
+  // A result that is text already.
+  void write(std::string_view text) const;
   // For results that do not list the losses themselves.
   void warn_of_losses() const;
 

@@ -31,7 +31,8 @@ void write_cards(const ResultTable& table, size_t rows, const Style& style, Outp
     for (const ShownColumn& column : columns) {
       std::string value = column.text(cells, style.unicode);
       if (value.empty()) continue;
-      if (column.field->unit != Unit::kLabel) value = with_micro_sign(std::move(value), style.unicode);
+      if (column.field->unit != Unit::kLabel)
+        value = with_micro_sign(std::move(value), style.unicode);
       // A command line can run to pages.
       if (column.field->unit == Unit::kLabel)
         value = elide(value, (2 * room) - kBarWidth, ellipsis(style));

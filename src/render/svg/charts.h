@@ -24,4 +24,10 @@ void draw_roofline(Markup& out, std::span<const KeyedRow> kernels);
 // Shaded by each layer's share of the time.
 void draw_network(Markup& out, const NetworkRows& network);
 
+// Slices of `kind`, `name`, `start_ns`, `end_ns`, `count` and `busy_ns`, in the order of their
+// `row`, which belongs to a `track` (with a `label`) of a `group` (with a `title`). The findings of
+// diagnosis_table() are marked above them.
+void draw_timeline(Markup& out, const ResultTable& slices, TimeSpan shown,
+                   const ResultTable& diagnosis);
+
 }  // namespace kernlane

@@ -39,7 +39,8 @@ class Arranger {
   GraphLayout finish(size_t nodes) {
     GraphLayout layout{.rows = rows_.size()};
     double left = vertices_.empty() ? 0 : vertices_.front().place.x;
-    for (const Vertex& vertex : vertices_) left = std::min(left, vertex.place.x - (vertex.width / 2));
+    for (const Vertex& vertex : vertices_)
+      left = std::min(left, vertex.place.x - (vertex.width / 2));
     for (Vertex& vertex : vertices_) {
       vertex.place.x -= left;
       layout.width = std::max(layout.width, vertex.place.x + (vertex.width / 2));

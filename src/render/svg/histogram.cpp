@@ -11,8 +11,7 @@ void draw_histogram(Markup& out, const ResultTable& bins, bool is_logarithmic, d
   const Scale time{rows.front().real("low_ns").value_or(0), rows.back().real("high_ns").value_or(0),
                    is_logarithmic};
   Scale calls;
-  for (const KeyedRow& bin : rows)
-    calls.high = std::max(calls.high, bin.real("calls").value_or(0));
+  for (const KeyedRow& bin : rows) calls.high = std::max(calls.high, bin.real("calls").value_or(0));
 
   const Plot plot(out, 150);
   plot.frame("columns", "How many launches took how long", [&] {
@@ -30,7 +29,8 @@ void draw_histogram(Markup& out, const ResultTable& bins, bool is_logarithmic, d
                   plot.box({left + (0.05 / count), 0}, {left + (0.95 / count), top}, "compute");
                 });
     }
-    plot.x_axis(time.ticks(Unit::kNanos, 6), is_logarithmic ? "Duration (logarithmic)" : "Duration");
+    plot.x_axis(time.ticks(Unit::kNanos, 6),
+                is_logarithmic ? "Duration (logarithmic)" : "Duration");
     const double middle = time(median);
     plot.line({middle, 0}, {middle, 1.03}, "guide");
     plot.label({middle, 1}, {0, -10}, middle > 0.7 ? "tick end" : "tick",

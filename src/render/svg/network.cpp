@@ -33,7 +33,8 @@ void draw_edge(Markup& out, std::span<const GraphLayout::Place> route) {
     y = next_y + (is_last ? 0 : kHeight);
   }
   out.element("path", {{"class", "edge"}, {"d", path}});
-  out.element("path", {{"class", "arrow"}, {"d", fmt::format("M{:.0f} {:.0f}h4l-4 6l-4-6z", x, y)}});
+  out.element("path",
+              {{"class", "arrow"}, {"d", fmt::format("M{:.0f} {:.0f}h4l-4 6l-4-6z", x, y)}});
 }
 
 void draw_layer(Markup& out, const KeyedRow& layer, GraphLayout::Place place, double heat) {

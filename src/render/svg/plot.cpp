@@ -66,6 +66,10 @@ double Scale::operator()(double value) const {
                         : (inside - low) / (high - low);
 }
 
+double Scale::value_at(double fraction) const {
+  return is_logarithmic ? low * std::pow(high / low, fraction) : low + ((high - low) * fraction);
+}
+
 std::vector<Tick> Scale::ticks(Unit unit, int most) const {
   std::vector<Tick> ticks;
   if (high <= low) return ticks;
@@ -143,7 +147,8 @@ void Plot::mark(std::string_view tip, std::string_view place, const Markup::Body
 
 void write_legend(Markup& out, std::span<const LegendEntry> entries) {
   out.element("ul", {{"class", "legend"}}, [&] {
-    for (const LegendEntry& entry : entries) out.element("li", {{"class", entry.style}}, entry.label);
+    for (const LegendEntry& entry : entries)
+      out.element("li", {{"class", entry.style}}, entry.label);
   });
 }
 

@@ -23,6 +23,7 @@ struct Scale {
 
   // From 0 at `low` to 1 at `high`.
   double operator()(double value) const;
+  double value_at(double fraction) const;
   // At round values, and at most about `most`.
   std::vector<Tick> ticks(Unit unit, int most) const;
 };

@@ -38,7 +38,8 @@ std::vector<const KeyedRow*> find_roofs(std::span<const KeyedRow> kernels) {
   return roofs;
 }
 
-void draw_roof(const Plot& plot, const KeyedRow& kernel, const Scale& intensity, const Scale& rate) {
+void draw_roof(const Plot& plot, const KeyedRow& kernel, const Scale& intensity,
+               const Scale& rate) {
   const double peak = *kernel.real("peak_gflops_per_second");
   const double ridge = *kernel.real("ridge_flops_per_byte");
   const double slope = peak / ridge;
@@ -65,7 +66,8 @@ std::string tip_of(const KeyedRow& kernel, std::string_view name) {
 }  // namespace
 
 bool is_on_roofline(const KeyedRow& kernel) {
-  return is_drawable(kernel.real("flops_per_byte")) && is_drawable(kernel.real("gflops_per_second"));
+  return is_drawable(kernel.real("flops_per_byte")) &&
+         is_drawable(kernel.real("gflops_per_second"));
 }
 
 void draw_roofline(Markup& out, std::span<const KeyedRow> kernels) {

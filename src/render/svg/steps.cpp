@@ -40,7 +40,8 @@ Bars gather(const ResultTable& steps) {
   bars.slowest.resize(static_cast<size_t>((bars.last - bars.first) / bars.steps_each) + 1);
   for (size_t row = 0; row < steps.row_count(); ++row) {
     KeyedRow step(steps, row);
-    auto& held = bars.slowest[static_cast<size_t>((step.whole("step") - bars.first) / bars.steps_each)];
+    auto& held =
+        bars.slowest[static_cast<size_t>((step.whole("step") - bars.first) / bars.steps_each)];
     bars.are_shared = bars.are_shared || held;
     if (!held || held->whole("duration_ns") < step.whole("duration_ns")) held = std::move(step);
   }
@@ -58,7 +59,8 @@ void draw_step(const Plot& plot, const KeyedRow& step, const Scale& time, double
     const std::string_view style = step.text("phase") == "steady" ? "steady" : "unsteady";
     plot.box({left, 0}, {right, std::max(time(duration), 0.005)}, fmt::format("{} pale", style));
     plot.box({left, 0},
-             {right, time(step.whole("gpu_ops") != 0 ? step.real("busy_ns").value_or(0) : 0)}, style);
+             {right, time(step.whole("gpu_ops") != 0 ? step.real("busy_ns").value_or(0) : 0)},
+             style);
   });
 }
 

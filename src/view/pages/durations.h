@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "analysis/scope.h"
+#include "render/html_markup.h"
+
+namespace kernlane::pages {
+
+// How long the runs of one kernel, copy or layer took.
+class Durations {
+ public:
+  Durations(const Scope& scope, std::string_view name);
+
+  bool empty() const { return runs_.empty(); }
+  void write_figures(Markup& out) const;
+  void write_histogram(Markup& out) const;
+
+ private:
+  std::vector<TimeSpan> runs_;  // From the trace's start.
+  ResultTable figures_;
+};
+
+}  // namespace kernlane::pages
