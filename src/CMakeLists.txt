@@ -24,6 +24,8 @@ kernlane_layer(view PUBLIC kernlane_analysis kernlane_formats kernlane_render
 
 kernlane_bundle_page()
 kernlane_embed(kernlane_render theme_css "${KERNLANE_WEB}/theme.css")
+kernlane_embed(kernlane_render board_css "${KERNLANE_WEB}/pages/board.css")
+kernlane_embed(kernlane_render charts_css "${KERNLANE_WEB}/pages/charts.css")
 kernlane_embed(kernlane_view page_html "${KERNLANE_WEB}/index.html")
 kernlane_embed(kernlane_view page_icon "${KERNLANE_WEB}/icon.svg")
 kernlane_embed(kernlane_view page_script "${KERNLANE_BUNDLE}/main.js")

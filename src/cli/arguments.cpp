@@ -30,6 +30,7 @@ constexpr auto kCommands = std::to_array<CommandEntry>({
     {"view", declare_view, "Open the timeline, charts and tables in a browser"},
     {"convert", declare_convert,
      "Write the traces, or a window of them, as one .klt, nvprof, Perfetto or Chrome file"},
+    {"html", declare_html, "Write a report that is one file, with charts and findings"},
     {"nvprof", nullptr, "Record or print with nvprof's flags and layout"},
     {"doctor", declare_doctor, "What this machine can record, and how to mend what it cannot"},
 });

@@ -50,6 +50,7 @@ Command declare_diagnose(CommandFlags& flags, Options& options);
 Command declare_query(CommandFlags& flags, Options& options);
 Command declare_view(CommandFlags& flags, Options& options);
 Command declare_convert(CommandFlags& flags, Options& options);
+Command declare_html(CommandFlags& flags, Options& options);
 Command declare_doctor(CommandFlags& flags, Options& options);
 // This one parses its words itself.
 int run_nvprof(const Options& options);

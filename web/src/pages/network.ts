@@ -1,3 +1,14 @@
 import type { Page } from "../state";
+import { board, Part } from "./board";
 
-export const networkPage: Page = { mount: () => undefined, unmount: () => undefined };
+const networks = new Part();
+
+export const networkPage: Page = {
+  mount(root) {
+    root.append(board(networks));
+    void networks.show("networks");
+  },
+  unmount() {
+    networks.cancel();
+  },
+};

@@ -1,3 +1,22 @@
 import type { Page } from "../state";
+import { board, Part } from "./board";
 
-export const overviewPage: Page = { mount: () => undefined, unmount: () => undefined };
+const charts = new Part();
+const findings = new Part();
+const tables = new Part();
+
+export const overviewPage: Page = {
+  mount(root) {
+    for (const part of [findings, tables]) part.root.replaceChildren();
+    root.append(board(charts, findings, tables));
+    // Files are read for one request at a time, so the quick one goes first.
+    void charts.show("overview/charts").then(() => {
+      if (!root.isConnected) return;
+      void findings.show("overview/findings", {}, "Replaying the trace to find what to fix…");
+      void tables.show("overview/tables");
+    });
+  },
+  unmount() {
+    for (const part of [charts, findings, tables]) part.cancel();
+  },
+};
