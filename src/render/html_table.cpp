@@ -8,7 +8,7 @@
 namespace kernlane {
 namespace {
 
-constexpr size_t kNameWidth = 72;
+constexpr size_t kNameWidth = 88;
 constexpr size_t kLongestCell = 600;
 
 class TableWriter {

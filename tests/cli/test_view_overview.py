@@ -113,10 +113,14 @@ def test_a_kernels_page_has_its_times_occupancy_and_roofline(browser, profile):
 
 def test_the_hottest_source_line_comes_first(browser, corpus):
     path = corpus / "nvprof/v11_metrics_pcsampling_gtx1050.nvvp"
-    line, samples = open_read_only(path).execute("""
+    line, samples = (
+        open_read_only(path)
+        .execute("""
         SELECT lineNumber, sum(samples) FROM CUPTI_ACTIVITY_KIND_PC_SAMPLING
         JOIN CUPTI_ACTIVITY_KIND_SOURCE_LOCATOR ON id = sourceLocatorId
-        GROUP BY functionId, fileName, lineNumber ORDER BY 2 DESC""").fetchone()
+        GROUP BY functionId, fileName, lineNumber ORDER BY 2 DESC""")
+        .fetchone()
+    )
     with Viewer(KERNLANE, path) as viewer:
         browser.open(viewer.url + "#/kernel")
         hottest = browser.rows("#source table")[0]
@@ -143,7 +147,9 @@ def test_a_network_is_drawn_from_top_to_bottom(browser, corpus):
             for producer, consumer in filter(all, network["connections"]):
                 assert layers[producer]["top"] < layers[consumer]["top"]
         # The convolution has nearly all of the first network's arithmetic.
-        assert [name for name, layer in graphs[0]["layers"].items() if layer["heat"] == 1] == ["conv1"]
+        assert [name for name, layer in graphs[0]["layers"].items() if layer["heat"] == 1] == [
+            "conv1"
+        ]
 
         browser.click(".graph a", "conv1")
         browser.text(".kernel-main h1", "conv1")

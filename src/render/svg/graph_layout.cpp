@@ -93,7 +93,7 @@ class Arranger {
       double sum = 0;
       double weight = 0;
       for (const size_t other : vertices_[index].*side) {
-        const double pull = vertices_[other].width * vertices_[other].width;
+        const double pull = vertices_[other].width == 1 ? 1 : 1e-4;
         sum += pull * vertices_[other].place.x;
         weight += pull;
       }

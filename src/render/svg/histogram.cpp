@@ -13,7 +13,7 @@ void draw_histogram(Markup& out, const ResultTable& bins, bool is_logarithmic, d
   Scale calls;
   for (const KeyedRow& bin : rows) calls.high = std::max(calls.high, bin.real("calls").value_or(0));
 
-  const Plot plot(out, 150);
+  const Plot plot(out, 180);
   plot.frame("columns", "How many launches took how long", [&] {
     plot.y_axis(calls.ticks(Unit::kCount, 4), "Calls");
     const auto count = static_cast<double>(rows.size());

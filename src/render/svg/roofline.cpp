@@ -91,7 +91,7 @@ void draw_roofline(Markup& out, std::span<const KeyedRow> kernels) {
   const Scale intensity = scale_around(intensities);
   const Scale rate = scale_around(rates);
 
-  const Plot plot(out, 220);
+  const Plot plot(out, 190);
   std::vector<LegendEntry> legend;
   plot.frame("roofline", "Arithmetic rate against arithmetic intensity", [&] {
     plot.y_axis(rate.ticks(Unit::kReal, 6), "Gflop/s");
