@@ -131,7 +131,9 @@ def test_the_picture_shows_a_lone_short_kernel_and_follows_the_window(profile, t
 
 
 def test_a_planted_flaw_is_the_first_finding_and_is_marked(tmp_path):
-    page = make_report(tmp_path, write_trace(workloads.launch_bound(1), "kineto", tmp_path))
+    machine = workloads.launch_bound(1)
+    machine.run()
+    page = make_report(tmp_path, write_trace(machine, "kineto", tmp_path))
     first = card(page, "findings").find("article")
     assert first.get("data-kind") == "launch-bound"
     assert first.find(".//a").get("href") == "#timeline"
@@ -186,7 +188,7 @@ def test_real_traces_give_a_file_that_needs_no_other(tmp_path, name, cards):
     for element in page.iter():
         assert "src" not in element.attrib
         assert element.get("href") in (None, "#timeline", "data:,")
-        assert not any(re.match(r"-?(nan|inf)", value) for value in element.attrib.values())
+        assert not any(re.match(r"-?(nan|inf)\b", value) for value in element.attrib.values())
     assert not re.search(r"url\(|@import", page.find(".//style").text)
 
 

@@ -1,6 +1,7 @@
 """The overview, kernel and network pages and the HTML report, used in Chromium."""
 
 import json
+from collections import Counter
 
 import kineto
 import pytest
@@ -20,10 +21,13 @@ def no_console_errors(browser):
     assert browser.take_errors() == []
 
 
-def shown_window(browser):
+def assert_timeline_frames(browser, start, end):
+    """All of this time is shown, and little more."""
     browser.wait("location.hash.startsWith('#/timeline')")
     state = browser.state()[1]
-    return float(state["from"]), float(state["to"])
+    margin = (end - start) / 4
+    assert start - margin <= float(state["from"]) <= start
+    assert end <= float(state["to"]) <= end + margin
 
 
 def figures(browser, selector):
@@ -48,18 +52,17 @@ def test_a_finding_and_a_step_lead_to_their_places(browser, tmp_path):
         assert figures(browser, ".run")["GPU busy"] == "15.0%"
         assert browser.texts("#breakdown title")[0].startswith("Compute: 5.400 ms")
         browser.click(".finding:first-of-type[data-kind=host-stalls] a")
-        start, end = shown_window(browser)
-        assert start <= 3e6 and 33e6 <= end < start + 40e6
+        assert_timeline_frames(browser, 3e6, 33e6)
 
         browser.open(viewer.url + "#/overview")
         browser.box("#findings")
         browser.click("#steps a", "Step 5 ")
-        start, end = shown_window(browser)
-        assert 33.5e6 < start <= 34e6 and 35e6 <= end < 35.5e6
+        assert_timeline_frames(browser, 34e6, 35e6)
 
 
 def test_the_overview_names_a_planted_flaw_of_a_job(browser, tmp_path):
     machine = workloads.exposed_communication(1)
+    machine.run()
     with Viewer(KERNLANE, write_trace(machine, "kineto", tmp_path)) as viewer:
         browser.open(viewer.url + "#/overview")
         browser.box(".finding:first-of-type[data-kind=exposed-communication]")
@@ -89,7 +92,8 @@ def test_a_kernels_page_has_its_times_occupancy_and_roofline(browser, profile):
             "1.000 µs",
             "5.000 µs",
         ]
-        assert browser.rows("#occupancy table")[0]["Occupancy"] == "100.0%"
+        # An SM holds 32 blocks, here of one warp each, and 64 warps.
+        assert browser.rows("#occupancy table")[0]["Occupancy"] == "50.0%"
         assert browser.texts("#metrics") == []
 
         browser.click(".kernel-page nav a", "plain")
@@ -104,15 +108,14 @@ def test_a_kernels_page_has_its_times_occupancy_and_roofline(browser, profile):
         assert browser.texts(".kernel-page nav a span:first-child") == ["plain"]
         browser.click(".kernel-page nav a")
         browser.click("#histogram a", "1 call from")
-        start, end = shown_window(browser)
-        assert 29_000 < start <= 30_000 and 35_000 <= end < 36_000
+        assert_timeline_frames(browser, 30_000, 35_000)
 
         browser.open(viewer.url + "#/kernel?name=absent")
         browser.text(".kernel-main", "no kernel, copy or layer of this name")
 
 
 def test_the_hottest_source_line_comes_first(browser, corpus):
-    path = corpus / "nvprof/v11_metrics_pcsampling_gtx1050.nvvp"
+    path = corpus / "nvprof/v11_metrics_source_titanv.nvvp"
     line, samples = (
         open_read_only(path)
         .execute("""
@@ -130,6 +133,7 @@ def test_the_hottest_source_line_comes_first(browser, corpus):
 
 def test_a_network_is_drawn_from_top_to_bottom(browser, corpus):
     truth = json.loads((corpus / "armnn/20.08-two-networks.truth.json").read_text())
+    expected = json.loads((corpus / "armnn/20.08-two-networks.expected.json").read_text())
     with Viewer(KERNLANE, corpus / "armnn/20.08-two-networks.bin") as viewer:
         browser.open(viewer.url + "#/network")
         browser.box(".layer")
@@ -137,7 +141,8 @@ def test_a_network_is_drawn_from_top_to_bottom(browser, corpus):
           edges: graph.querySelectorAll(".edge").length,
           layers: Object.fromEntries([...graph.querySelectorAll(".layer")].map(layer => [
             layer.querySelector("text").textContent,
-            {top: layer.getBBox().y, heat: +layer.querySelector(".heat").getAttribute("fill-opacity")},
+            {top: layer.getBBox().y,
+             heat: +layer.querySelector(".heat").getAttribute("fill-opacity")},
           ])),
         }))""")
         for network, graph in zip(truth["networks"], graphs, strict=True):
@@ -146,10 +151,12 @@ def test_a_network_is_drawn_from_top_to_bottom(browser, corpus):
             assert graph["edges"] == len(network["connections"])
             for producer, consumer in filter(all, network["connections"]):
                 assert layers[producer]["top"] < layers[consumer]["top"]
-        # The convolution has nearly all of the first network's arithmetic.
-        assert [name for name, layer in graphs[0]["layers"].items() if layer["heat"] == 1] == [
-            "conv1"
-        ]
+        totals = Counter()
+        for inference in expected["inferences"]:
+            if inference["network"] == truth["networks"][0]["guid"]:
+                totals.update({one["layer"]: one["duration_ns"] for one in inference["executions"]})
+        for name, layer in graphs[0]["layers"].items():
+            assert layer["heat"] == pytest.approx(totals[name] / max(totals.values()), abs=0.006)
 
         browser.click(".graph a", "conv1")
         browser.text(".kernel-main h1", "conv1")

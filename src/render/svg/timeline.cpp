@@ -20,6 +20,7 @@ constexpr size_t kMostMarks = 9;
 // Narrower slices have no name, and are strokes of one path.
 constexpr double kNarrowestNamed = 0.025;
 constexpr double kStrokeUnits = 4000;
+constexpr size_t kSymbolWidth = 60;
 constexpr uint32_t kHues = 6;
 
 struct Row {
@@ -57,6 +58,9 @@ std::string style_of(const KeyedRow& slice) {
 void draw_named(Markup& out, const KeyedRow& slice, double top, double left, double width) {
   const std::string name = slice.shown("name");
   const auto room = static_cast<size_t>(std::max(4.0, width * 150));
+  const std::string label = slice.text("kind") == "kernel"
+                                ? short_symbols({&name, 1}, std::max(room, kSymbolWidth)).front()
+                                : name;
   const double duration = slice.real("end_ns").value_or(0) - slice.real("start_ns").value_or(0);
   // An inner picture cuts its text off at its edge.
   out.element(
@@ -66,11 +70,7 @@ void draw_named(Markup& out, const KeyedRow& slice, double top, double left, dou
         out.element("title", {},
                     fmt::format("{}: {}", abridged(name, 120), format_duration(duration, "µ")));
         out.element("rect", {{"class", style_of(slice)}, {"width", "100%"}, {"height", "100%"}});
-        out.element(
-            "text", {{"class", "on-hue"}, {"x", 3}, {"y", 12}},
-            abridged(
-                slice.text("kind") == "kernel" ? short_symbols({&name, 1}, room).front() : name,
-                room));
+        out.element("text", {{"class", "on-hue"}, {"x", 3}, {"y", 12}}, abridged(label, room));
       });
 }
 

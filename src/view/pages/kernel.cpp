@@ -23,7 +23,7 @@ constexpr size_t kShortWidth = 44;
 constexpr auto kRooflineFigures = std::to_array<Figured>({{"verdict", "Bound by"},
                                                           {"compute_percent", "Compute busy"},
                                                           {"memory_percent", "Memory busy"},
-                                                          {"bytes_per_second", "DRAM bandwidth"},
+                                                          {"bytes_per_second", "DRAM"},
                                                           {"roof_percent", "Of its roof"}});
 
 ResultTable run_report(const Scope& scope, std::string_view name) {
@@ -64,10 +64,8 @@ void write_occupancy(Markup& out, ResultTable launches) {
   });
 }
 
-void write_roofline(Markup& out, const ResultTable& launches) {
-  std::vector<KeyedRow> measured = keyed_rows(launches);
-  std::erase_if(measured, [](const KeyedRow& row) { return row.whole("measured_calls") == 0; });
-  write_panel(out, {"roofline", "Roofline"}, [&] {
+void write_roofline(Markup& out, std::vector<KeyedRow> measured, bool is_wide) {
+  write_panel(out, {"roofline", "Roofline", is_wide}, [&] {
     if (!measured.empty()) write_figures(out, measured.front(), kRooflineFigures);
     std::erase_if(measured, std::not_fn(is_on_roofline));
     if (!measured.empty()) return draw_roofline(out, measured);
@@ -83,9 +81,20 @@ void write_rows(Markup& out, std::string_view title, const ResultTable& table, s
               [&] { write_table(out, table, {most, Priority::kLowest}); });
 }
 
+ResultTable stall_reasons(const ResultTable& stalls, std::string_view name) {
+  ResultTable reasons = rows_of(stalls, "kernel", name);
+  for (Field& field : reasons.fields) {
+    if (field.key == "reason") field.unit = Unit::kLabel;
+    if (field.key == "meaning") field = {field.key, "Meaning", Unit::kProse, Priority::kHigh};
+  }
+  return reasons;
+}
+
 ResultTable hot_lines(const ResultTable& source, std::string_view name) {
   ResultTable lines = rows_of(source, "function", name);
   lines.notes = source.notes;
+  if (lines.row_count() < source.row_count())
+    lines.notes.emplace_back("Shares are of the samples of all kernels.");
   for (Field& field : lines.fields) {
     if (field.key == "location") field.unit = Unit::kLabel;
     if (field.key == "source") field = {field.key, "Source", Unit::kProse, Priority::kHigh};
@@ -163,19 +172,22 @@ void KernelPages::write(Markup& out, std::string_view name) const {
     if (!durations.empty()) durations.write_figures(out);
   });
   const ResultTable launches = rows_of(kernels_, "name", name);
-  const bool is_kernel = launches.row_count() != 0;
+  std::vector<KeyedRow> measured = keyed_rows(launches);
+  std::erase_if(measured, [](const KeyedRow& shape) { return shape.whole("measured_calls") == 0; });
+  const bool are_paired = !durations.empty() && std::ranges::any_of(measured, is_on_roofline);
   if (!durations.empty()) {
-    write_panel(out, {"histogram", "Durations", !is_kernel}, [&] {
+    write_panel(out, {"histogram", "Durations", !are_paired}, [&] {
       durations.write_histogram(out);
       write_note(out, "A bar leads to its slowest run on the timeline.");
     });
   }
-  if (is_kernel) {
-    write_roofline(out, launches);
+  if (are_paired) write_roofline(out, measured, false);
+  if (launches.row_count() != 0) {
     write_occupancy(out, launches);
+    if (!are_paired) write_roofline(out, measured, true);
   }
   write_rows(out, "Hot source lines", hot_lines(source_, name), kHotLines);
-  write_rows(out, "Why its warps waited", rows_of(stalls_, "kernel", name), kMostRows);
+  write_rows(out, "Why its warps waited", stall_reasons(stalls_, name), kMostRows);
   write_rows(out, "Metrics", rows_of(metrics_, "kernel", name), kMostRows);
   write_rows(out, "Events", rows_of(events_, "kernel", name), kMostRows);
 }

@@ -12,6 +12,7 @@ namespace {
 
 constexpr size_t kFewestRows = 8;
 constexpr size_t kMostRows = 50;
+constexpr size_t kMostGpusTabled = 4;
 
 constexpr auto kRunFigures = std::to_array<Figured>({{"span_ns", "Span"},
                                                      {"gpu_busy_percent", "GPU busy"},
@@ -23,6 +24,18 @@ constexpr auto kRunFigures = std::to_array<Figured>({{"span_ns", "Span"},
 std::string place_of_subject(const KeyedRow& row) {
   const std::string name = row.text("name");
   return named_place("kernel", name.empty() ? row.text("layer") : name);
+}
+
+// The figures of the chart, and no others.
+ResultTable parts_of(ResultTable breakdown) {
+  breakdown.notes.clear();
+  for (Field& field : breakdown.fields) {
+    if (field.key == "exposed_memory_ns")
+      field = {field.key, "Exposed copies", field.unit, Priority::kHigh};
+    if (field.key == "communication_ns" || field.key == "memory_ns" || field.unit == Unit::kPercent)
+      field.priority = Priority::kDataOnly;
+  }
+  return breakdown;
 }
 
 void write_digest(Markup& out, const ResultTable& table, size_t rows) {
@@ -62,6 +75,7 @@ void Overview::write_charts(Markup& out) const {
   if (has_gpus) {
     write_panel(out, {"breakdown", breakdown_.title, !has_steps, "breakdown"}, [&] {
       draw_breakdown(out, breakdown_);
+      if (breakdown_.row_count() <= kMostGpusTabled) write_table(out, parts_of(breakdown_));
       write_note(
           out, "From each GPU's first work to its last. Exposed work has no computing beside it.");
       write_notes(out, breakdown_.notes);

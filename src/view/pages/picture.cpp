@@ -65,6 +65,8 @@ ResultTable picture_table(const Index& index, TimeSpan window) {
   for (const Group& group : index.groups()) {
     for (const size_t number : group.tracks) {
       const LaneTrack& track = index.tracks()[number];
+      const Cell label =
+          table.keep(track.head.name + (track.table == SliceTable::kApiCalls ? " API" : ""));
       for (uint32_t lane = track.first_lane.value; lane < track.first_lane.value + rows[number];
            ++lane) {
         ++drawn;
@@ -72,7 +74,7 @@ ResultTable picture_table(const Index& index, TimeSpan window) {
           if (fold.time.clipped_to(window).empty()) continue;
           const RecordRef record{track.table, fold.longest};
           table.add_cells({int64_t{&group - index.groups().data()}, group.title,
-                           static_cast<int64_t>(number), track.head.name, int64_t{lane},
+                           static_cast<int64_t>(number), label, int64_t{lane},
                            index.kind_of(record), scope.text(index.name_of(record)),
                            scope.instant(fold.time.start), scope.instant(fold.time.end),
                            int64_t{fold.count}, fold.busy});

@@ -7,7 +7,11 @@ import { getJson, isAborted, type Parameters } from "../api";
 import { el, errorBox, fill, spinner } from "../dom";
 
 /** The server has escaped every name in it, and the page's policy would run no script of it. */
-async function getMarkup(route: string, parameters: Parameters, signal: AbortSignal): Promise<Node[]> {
+async function getMarkup(
+  route: string,
+  parameters: Parameters,
+  signal: AbortSignal,
+): Promise<Node[]> {
   const markup = await getJson<string>(route, parameters, signal);
   return [...new DOMParser().parseFromString(markup, "text/html").body.childNodes];
 }

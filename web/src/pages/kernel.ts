@@ -30,7 +30,12 @@ function subjectsOf(table: Table): Subject[] {
 }
 
 function entryOf({ name, shortName, total, percent }: Subject): HTMLAnchorElement {
-  const entry = el("a", { href: href("kernel", { name }), title: name }, el("span", {}, shortName), el("span", { class: "muted" }, total));
+  const entry = el(
+    "a",
+    { href: href("kernel", { name }), title: name },
+    el("span", {}, shortName),
+    el("span", { class: "muted" }, total),
+  );
   entry.style.setProperty("--share", `${String(percent)}%`);
   return entry;
 }
@@ -39,7 +44,11 @@ class KernelView {
   private readonly details = new Part();
   private readonly main = el("div", { class: "kernel-main" }, board(this.details));
   private readonly list = el("nav", { "aria-label": "Kernels" });
-  private readonly filter = el("input", { type: "search", placeholder: "Filter by name", "aria-label": "Filter by name" });
+  private readonly filter = el("input", {
+    type: "search",
+    placeholder: "Filter by name",
+    "aria-label": "Filter by name",
+  });
   private subjects: Subject[] = [];
   private count = 0;
 
@@ -61,7 +70,10 @@ class KernelView {
       fill(root, el("p", { class: "empty" }, "The trace has no kernels, copies or layers."));
       return;
     }
-    fill(root, el("div", { class: "kernel-page" }, el("aside", {}, this.filter, this.list), this.main));
+    fill(
+      root,
+      el("div", { class: "kernel-page" }, el("aside", {}, this.filter, this.list), this.main),
+    );
     this.showList();
     this.choose(this.name);
   }
@@ -84,7 +96,11 @@ class KernelView {
     const matches = this.subjects.filter(({ name }) => name.toLowerCase().includes(wanted));
     const listed = matches.slice(0, MOST_LISTED);
     const remark = `${formatCount(listed.length)} of ${formatCount(this.count)}`;
-    fill(this.list, ...listed.map(entryOf), listed.length < this.count && el("p", { class: "empty" }, remark));
+    fill(
+      this.list,
+      ...listed.map(entryOf),
+      listed.length < this.count && el("p", { class: "empty" }, remark),
+    );
     this.markChosen();
   }
 
@@ -98,7 +114,10 @@ class KernelView {
   private step(event: KeyboardEvent): void {
     if (!(event.target instanceof Element) || !["ArrowUp", "ArrowDown"].includes(event.key)) return;
     event.preventDefault();
-    const next = event.key === "ArrowUp" ? event.target.previousElementSibling : event.target.nextElementSibling;
+    const next =
+      event.key === "ArrowUp"
+        ? event.target.previousElementSibling
+        : event.target.nextElementSibling;
     if (!(next instanceof HTMLAnchorElement)) return;
     next.focus();
     next.click();
