@@ -9,12 +9,12 @@ from timing import Command, Run, measure, median_of, start
 MEGABYTES = 300
 
 
-def make_inputs(shared: Path, folder: Path) -> tuple[Path, Path]:
-    plain, packed = folder / "kineto.json", folder / "kineto.json.gz"
+def make_inputs(shared: Path, folder: Path, megabytes: int = MEGABYTES) -> tuple[Path, Path]:
+    plain, packed = folder / f"kineto_{megabytes}.json", folder / f"kineto_{megabytes}.json.gz"
     if not packed.exists():
         real = shared / "corpus/kineto/nccl_args.json.gz"
         scale: Command = [sys.executable, shared / "tools/scale_kineto.py"]
-        subprocess.run([*scale, real, plain, str(MEGABYTES)], check=True, stdout=sys.stderr)
+        subprocess.run([*scale, real, plain, str(megabytes)], check=True, stdout=sys.stderr)
         subprocess.run(["gzip", "--keep", plain], check=True)
     return plain, packed
 

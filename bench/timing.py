@@ -24,12 +24,14 @@ class Run:
     output: str
 
 
-def start(description: str | None, rounds: int) -> argparse.Namespace:
+def start(description: str | None, rounds: int, **sizes: int) -> argparse.Namespace:
     """Reads the options, and pins this process and its children to the same cores."""
     parser = argparse.ArgumentParser(description=description)
     for option in ("--kernlane", "--shared", "--inputs"):
         parser.add_argument(option, type=Path, required=True)
     parser.add_argument("--rounds", type=int, default=rounds, help="runs of the peer for each case")
+    for name, size in sizes.items():
+        parser.add_argument(f"--{name}", type=int, default=size, help="of the input")
     options = parser.parse_args()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
     options.inputs.mkdir(parents=True, exist_ok=True)

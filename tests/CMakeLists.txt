@@ -4,7 +4,7 @@ include(GoogleTest)
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit-tests ${unit_sources})
 target_link_libraries(unit-tests PRIVATE kernlane_analysis kernlane_counters kernlane_formats kernlane_render
-                                         kernlane_sql libkernlane SQLite::SQLite3 GTest::gtest_main)
+                                         kernlane_sql kernlane_view libkernlane SQLite::SQLite3 GTest::gtest_main)
 target_precompile_headers(unit-tests PRIVATE ${KERNLANE_COMMON_HEADERS} <gtest/gtest.h>)
 target_compile_options(unit-tests PRIVATE -O0)
 set_source_files_properties(unit/selection_test.cpp PROPERTIES COMPILE_DEFINITIONS REAL_CUPTI="${KERNLANE_CUPTI_13}")

@@ -21,6 +21,8 @@ struct Place {
   DeviceId device{};
   ThreadId thread{};
   StreamId stream{};
+
+  bool operator==(const Place&) const = default;
 };
 
 // Deals the records of a trace to their tracks.
@@ -50,7 +52,15 @@ class Dealer {
  private:
   template <class Table, class Locate>
   void add(SliceTable name, const Table& table, const Locate& locate) {
-    for (const auto id : table.ids()) records_at(locate(id), name).push_back(id.value);
+    // Neighbours mostly share their track.
+    Buffer<uint32_t>* records = nullptr;
+    Place last{};
+    for (const auto id : table.ids()) {
+      const Place place = locate(id);
+      if (records == nullptr || place != last) records = &records_at(place, name);
+      last = place;
+      records->push_back(id.value);
+    }
   }
 
   void add_device_events() {

@@ -10,7 +10,16 @@ const KEYS: Record<string, [keys: string[], action: string][]> = {
   Timeline: [
     [["W", "S"], "Zoom in and out"],
     [["A", "D"], "Pan"],
+    [["Home"], "Show the whole trace"],
     [["/"], "Search"],
+    [["N"], "Next match; with Shift, the previous"],
+    [["K"], "Select the slowest kernel"],
+    [["←", "→", "↑", "↓"], "Select a neighbour"],
+    [["F"], "Zoom to the selection"],
+    [["L"], "Go to its launch, or to what it launched"],
+    [["M"], "Sum up its span, or that of the view"],
+    [["C"], "Highlight the critical path"],
+    [["Esc"], "Select nothing"],
   ],
   SQL: [
     [["Ctrl", "Enter"], "Run the query"],

@@ -28,8 +28,8 @@ constexpr auto kKindNames = std::to_array<std::string_view>(
 
 class PathFinder {
  public:
-  PathFinder(const Graph& graph, const HostActivity& activity)
-      : graph_(graph), trace_(graph.schedule.trace), activity_(activity) {}
+  PathFinder(const Graph& graph, const HostActivity& activity, const VisitStep& visit)
+      : graph_(graph), trace_(graph.schedule.trace), activity_(activity), visit_(visit) {}
 
   CriticalPath find() && {
     TimeSpan program;
@@ -82,18 +82,27 @@ class PathFinder {
     if (time.duration() > part.longest.duration()) part.longest = time;
   }
 
+  void add(PathPart& part, const PathStep& step) {
+    add(part, step.time);
+    if (visit_) visit_(step);
+  }
+  void add(GpuOpId op, TimeSpan time) { add(part_of(op), PathStep{.time = time, .op = op}); }
+  void add(ApiCallId call, TimeSpan time) {
+    add(part_of(call), PathStep{.time = time, .call = call});
+  }
+
   void charge(EdgeId edge, NodeId node, TimeSpan time) {
     using enum EdgeKind;
     switch (edge.valid() ? graph_.kind(edge) : kMeeting) {
       case kWork:
       case kPeer:
-        return add(part_of(graph_.op_at(node)), time);
+        return add(graph_.op_at(node), time);
       case kCall:
       case kWait:
       case kQueueFull:
-        return add(part_of(graph_.call_at(node)), time);
+        return add(graph_.call_at(node), time);
       case kStaging:
-        return add(part_of(graph_.call_at(graph_.from(edge))), time);
+        return add(graph_.call_at(graph_.from(edge)), time);
       case kThread:
       case kHandOff:
         return charge_host(thread_of(edge, node, time), time);
@@ -101,9 +110,10 @@ class PathFinder {
         path_.launch_latency += time.duration();
         break;
       default:
-        if (graph_.op_at(node).valid()) path_.between_work += time.duration();
+        if (!graph_.op_at(node).valid()) return add(other(), time);
+        path_.between_work += time.duration();
     }
-    add(other(), time);
+    add(other(), PathStep{time});
   }
 
   ThreadId thread_of(EdgeId edge, NodeId node, TimeSpan time) const {
@@ -129,7 +139,7 @@ class PathFinder {
       const TimeSpan within = segment.time.clipped_to(time);
       add(part(is_layer ? PartKind::kLayer : PartKind::kOperator,
                trace_.ranges.name[segment.range]),
-          within);
+          PathStep{.time = within, .range = segment.range});
       rest -= within.duration();
     }
     if (rest > 0) other().critical += rest;
@@ -138,6 +148,7 @@ class PathFinder {
   const Graph& graph_;
   const Trace& trace_;
   const HostActivity& activity_;
+  const VisitStep& visit_;
   KeyMap<Key<2>, size_t> indexes_;
   CriticalPath path_;
 };
@@ -154,8 +165,9 @@ std::string describe_other(const CriticalPath& path) {
 
 }  // namespace
 
-CriticalPath find_critical_path(const Graph& graph, const HostActivity& activity) {
-  return PathFinder(graph, activity).find();
+CriticalPath find_critical_path(const Graph& graph, const HostActivity& activity,
+                                const VisitStep& visit) {
+  return PathFinder(graph, activity, visit).find();
 }
 
 ResultTable critical_path_report(const Scope& scope) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string_view>
 #include <vector>
 
@@ -28,6 +29,17 @@ struct CriticalPath {
   Nanos between_work = 0;
 };
 
-CriticalPath find_critical_path(const Graph& graph, const HostActivity& activity);
+// A stretch of the path, and what it is charged to. With no id, it is work that waits to start.
+struct PathStep {
+  TimeSpan time;
+  GpuOpId op{};
+  ApiCallId call{};
+  RangeId range{};
+};
+using VisitStep = std::function<void(const PathStep&)>;
+
+// `visit` is told of all but the host's time outside operators and layers, in no order.
+CriticalPath find_critical_path(const Graph& graph, const HostActivity& activity,
+                                const VisitStep& visit = {});
 
 }  // namespace kernlane::causal

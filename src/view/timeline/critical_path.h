@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/causes/critical_path.h"
 #include "view/timeline/highlight.h"
 
 namespace kernlane::timeline {
@@ -7,12 +8,12 @@ namespace kernlane::timeline {
 // The chain of dependencies that ends last, as `report critical-path` finds it.
 class CriticalPath {
  public:
-  enum class Step : uint8_t { kGpuWork, kCall, kHost, kLatency };
+  enum class Step : uint8_t { kGpuWork, kCall, kOperator, kHost, kLatency };
 
   // `linked` is the same trace, loaded with causal::Graph::needs().
   CriticalPath(const Index& index, const Scope& linked);
 
-  // The calls and the GPU work that are on it.
+  // The GPU work, calls, operators and layers that are on it.
   const Highlight& records() const { return records_; }
   // What it consists of, from end to end.
   const Lane& lane() const { return lane_; }
@@ -22,9 +23,12 @@ class CriticalPath {
   struct Walk {
     std::vector<bool> ops;
     std::vector<bool> calls;
+    std::vector<bool> ranges;
     Stretches times;
     std::vector<Step> steps;
 
+    void add(TimeSpan time, Step step);
+    Step mark(const causal::PathStep& step);
     bool holds(RecordRef ref) const;
   };
   static Walk walk(const Scope& linked);

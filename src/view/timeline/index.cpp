@@ -1,5 +1,6 @@
 #include "view/timeline/index.h"
 
+#include <bit>
 #include <set>
 #include <tuple>
 
@@ -30,11 +31,16 @@ void run_largest_first(std::vector<Job> jobs) {
   parallel_for(jobs.size(), [&](size_t job) { jobs[job].run(); });
 }
 
-std::vector<Buffer<uint32_t>> work_by_device(const Trace& trace) {
-  std::vector<Buffer<uint32_t>> work(trace.devices.size());
-  for (const GpuOpId op : trace.gpu_ops.ids())
-    work[trace.gpu_ops.device[op].value].push_back(op.value);
-  return work;
+// The threads that drive a GPU come first, and then the busiest. The rest keep their order.
+void put_busy_threads_first(std::vector<DealtTrack>& tracks) {
+  std::ranges::stable_sort(tracks, std::greater(), [](const DealtTrack& track) {
+    const auto count = [&](SliceTable table) {
+      return track.records[static_cast<size_t>(table)].size();
+    };
+    // By magnitude, so that a growing trace seldom changes the order.
+    return std::pair(std::bit_width(count(SliceTable::kApiCalls)),
+                     std::bit_width(count(SliceTable::kRanges)) / 4);
+  });
 }
 
 }  // namespace
@@ -43,31 +49,29 @@ Index::Index(const Scope& whole) : scope(whole) {
   const Trace& trace = scope.trace;
   std::vector<DealtTrack> dealt;
   std::vector<CounterTrack> counters;
-  std::vector<Stretches> busy_times(trace.devices.size());
-  std::vector<Lane> busy(trace.devices.size());
-  // Dealing takes one thread, so the others find the busy times meanwhile.
-  parallel_for(3, [&](size_t job) {
+  parallel_for(2, [&](size_t job) {
     if (job == 0) dealt = deal_records(trace);
     if (job == 1) counters = lay_out_counters(trace);
-    if (job != 2) return;
-    for (size_t device = 0; Buffer<uint32_t> & work : work_by_device(trace)) {
-      busy_times[device] = union_of(times_of(trace, SliceTable::kGpuOps), std::move(work));
-      busy[device] = busy_times[device].make_lane();
-      ++device;
-    }
   });
   make_groups(dealt, counters);
-  for (Group& group : groups_) {
-    if (!group.device.valid()) continue;
-    group.busy_times = std::move(busy_times[group.device.value]);
-    group.busy = std::move(busy[group.device.value]);
-  }
   for (CounterTrack& counter : counters) {
     group_of(counter.process, counter.device).counters.push_back(counters_.size());
     counters_.push_back(
         {std::move(counter.name), std::move(counter.unit), Series(std::move(counter.points))});
   }
+  put_busy_threads_first(dealt);
   make_lanes(std::move(dealt));
+  parallel_for(groups_.size(),
+               [&](size_t group) { groups_[group].busy = work_of(groups_[group]); });
+}
+
+LaneUnion Index::work_of(const Group& group) const {
+  std::vector<const Lane*> work;
+  for (const size_t track : group.tracks) {
+    if (tracks_[track].table != SliceTable::kGpuOps) continue;
+    for (const Lane& one : lanes_of(tracks_[track])) work.push_back(&one);
+  }
+  return LaneUnion(work);
 }
 
 void Index::make_groups(std::span<const DealtTrack> dealt, std::span<const CounterTrack> counters) {
@@ -158,8 +162,7 @@ std::vector<Nanos> Index::usage(const Group& group, const Grid& grid) const {
   std::vector<const Lane*> fullest;
   for (const size_t track : group.tracks) {
     if (tracks_[track].head.kind != TrackKind::kThread) continue;
-    const auto own =
-        std::span(lanes_).subspan(tracks_[track].first_lane.value, tracks_[track].lanes);
+    const std::span own = lanes_of(tracks_[track]);
     fullest.push_back(
         &*std::ranges::max_element(own, {}, [](const Lane& one) { return one.records().size(); }));
   }

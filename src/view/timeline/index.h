@@ -1,16 +1,15 @@
 #pragma once
 
 // A trace as groups of tracks of lanes. It needs Needs::streams, and keeps four bytes a record
-// beside the stored folds and each GPU's busy time.
+// beside the stored folds.
 
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "analysis/scope.h"
 #include "model/tracks.h"
+#include "view/timeline/lane_union.h"
 #include "view/timeline/series.h"
-#include "view/timeline/stacking.h"
 
 namespace kernlane::timeline {
 
@@ -43,9 +42,7 @@ struct Group {
   std::string title;
   std::vector<size_t> tracks;
   std::vector<size_t> counters;
-  // On a GPU, the union of its work.
-  Stretches busy_times;
-  Lane busy;
+  LaneUnion busy;  // A GPU's work.
 };
 
 class Index {
@@ -77,6 +74,10 @@ class Index {
   void make_groups(std::span<const DealtTrack> dealt, std::span<const CounterTrack> counters);
   Group& group_of(ProcessId process, DeviceId device);
   void make_lanes(std::vector<DealtTrack> dealt);
+  std::span<const Lane> lanes_of(const LaneTrack& track) const {
+    return std::span(lanes_).subspan(track.first_lane.value, track.lanes);
+  }
+  LaneUnion work_of(const Group& group) const;
 
   std::vector<Group> groups_;
   std::vector<LaneTrack> tracks_;

@@ -17,14 +17,32 @@ std::string name_of(const LaneTrack& track) {
   return track.table == SliceTable::kApiCalls ? track.head.name + ": API" : track.head.name;
 }
 
-std::string note_on(const Trace& trace, const Group& group) {
-  if (group.device.valid()) return trace.processes.size() > 1 ? title_of(trace, group.process) : "";
+// Threads often share a name.
+std::string note_on(const Trace& trace, const TrackHead& track) {
+  if (!track.thread.valid()) return "";
+  const std::string tid = std::to_string(trace.threads.tid[track.thread]);
+  return track.name.find(tid) == std::string::npos ? tid : "";
+}
+
+// The label is narrow, so a GPU's model comes after what tells it from the others.
+void write_titles(Json& json, const Trace& trace, const Group& group) {
   const uint32_t pid = trace.processes.pid[group.process];
-  return pid == kNoNumber ? "" : fmt::format("pid {}", pid);
+  const uint32_t rank = trace.processes.rank[group.process];
+  std::string title = group.title;
+  std::string note = pid == kNoNumber ? "" : fmt::format("pid {}", pid);
+  if (group.device.valid()) {
+    title = fmt::format("GPU {}", trace.devices.ordinal[group.device]);
+    const std::string model = group.title.substr(std::min(title.size() + 1, group.title.size()));
+    const bool is_shared = std::ranges::any_of(
+        trace.devices.process, [&](ProcessId process) { return process != group.process; });
+    note = is_shared && rank == kNoNumber ? fmt::format("{} {}", note, model) : model;
+    if (rank != kNoNumber) title = fmt::format("rank {}: {}", rank, title);
+  }
+  json.field("title", title).field("note", note);
 }
 
 void write_group(Json& json, const Index& index, const Group& group) {
-  json.field("title", group.title).field("note", note_on(index.scope.trace, group));
+  write_titles(json, index.scope.trace, group);
   json.field("isGpu", group.device.valid());
   json.key("tracks").array([&] {
     for (const size_t id : group.tracks) {
@@ -32,7 +50,7 @@ void write_group(Json& json, const Index& index, const Group& group) {
       json.object([&] {
         json.field("name", name_of(track)).field("table", prefix_of(track.table));
         json.field("firstLane", track.first_lane.value).field("lanes", track.lanes);
-        json.field("records", track.records);
+        json.field("note", note_on(index.scope.trace, track.head)).field("records", track.records);
       });
     }
   });

@@ -5,7 +5,11 @@
 namespace kernlane::timeline {
 namespace {
 
+// The tables of a summary. Threads that sleep in OS calls would otherwise head the host's.
+enum class Part : uint8_t { kGpu, kHost, kOther };
+
 struct Total {
+  Part part;
   std::string_view kind;
   std::string_view name;
   int64_t calls = 0;
@@ -24,12 +28,18 @@ uint32_t kind_number(const Trace& trace, RecordRef ref) {
                                           : 0;
 }
 
-std::vector<Total> add_up(const Index& index, TimeSpan span, bool on_gpu) {
+Part part_of(const Trace& trace, RecordRef ref) {
+  if (ref.table == SliceTable::kRanges)
+    return trace.ranges.kind[{ref.record}] == RangeKind::kOsCall ? Part::kOther : Part::kHost;
+  if (ref.table == SliceTable::kGpuOps) return Part::kGpu;
+  return ref.table == SliceTable::kApiCalls ? Part::kHost : Part::kOther;
+}
+
+std::vector<Total> add_up(const Index& index, TimeSpan span) {
   std::vector<Total> totals;
   KeyMap<Key<3>, size_t> places;
   for (const LaneId id : index.lane_ids()) {
     const LaneTrack& track = index.track_of(id);
-    if ((track.table == SliceTable::kGpuOps) != on_gpu) continue;
     const Lane& lane = index.lane(id);
     for (const uint32_t record : lane.within(span)) {
       const RecordRef ref{track.table, record};
@@ -37,7 +47,8 @@ std::vector<Total> add_up(const Index& index, TimeSpan span, bool on_gpu) {
       const Key<3> key{static_cast<uint32_t>(ref.table), kind_number(index.scope.trace, ref),
                        name.value};
       Total& total = totals[places.get(key, [&] {
-        totals.push_back({index.kind_of(ref), index.scope.trace.strings[name]});
+        totals.push_back(
+            {part_of(index.scope.trace, ref), index.kind_of(ref), index.scope.trace.strings[name]});
         return totals.size() - 1;
       })];
       const Nanos inside = lane.times().of(record).clipped_to(span).duration();
@@ -50,17 +61,19 @@ std::vector<Total> add_up(const Index& index, TimeSpan span, bool on_gpu) {
   return totals;
 }
 
-ResultTable names_table(const Index& index, TimeSpan span, bool on_gpu) {
+ResultTable names_table(std::span<const Total> totals, TimeSpan span, Part part, std::string key,
+                        std::string title) {
   ResultTable table;
-  table.key = on_gpu ? "gpu" : "host";
-  table.title = on_gpu ? "GPU work" : "Calls, ranges and the rest";
+  table.key = std::move(key);
+  table.title = std::move(title);
   table.add_fields({{"kind", "Kind", Unit::kText},
-                    {"name", "Name", on_gpu ? Unit::kSymbol : Unit::kLabel},
+                    {"name", "Name", part == Part::kGpu ? Unit::kSymbol : Unit::kLabel},
                     {"calls", "Count", Unit::kCount},
                     {"total_ns", "Time inside", Unit::kNanos},
                     {"percent", "Of the span", Unit::kShare},
                     {"max_ns", "Longest", Unit::kNanos}});
-  for (const Total& total : add_up(index, span, on_gpu)) {
+  for (const Total& total : totals) {
+    if (total.part != part) continue;
     table.add_cells(
         {total.kind, total.name, total.calls, total.time, share(total.time, span), total.longest});
   }
@@ -77,10 +90,8 @@ ResultTable devices_table(const Index& index, TimeSpan span) {
                     {"idle_ns", "Idle", Unit::kNanos},
                     {"percent", "Busy share", Unit::kShare}});
   for (const Group& group : index.groups()) {
-    if (group.busy.records().empty()) continue;
-    Nanos busy = 0;
-    for (const uint32_t stretch : group.busy.within(span))
-      busy += group.busy.times().of(stretch).clipped_to(span).duration();
+    if (group.busy.empty()) continue;
+    const Nanos busy = group.busy.time_within(span);
     table.add_cells({table.keep(title_of(index.scope.trace, group.process)),
                      table.keep(group.title), busy, span.duration() - busy, share(busy, span)});
   }
@@ -90,8 +101,10 @@ ResultTable devices_table(const Index& index, TimeSpan span) {
 }  // namespace
 
 Document summarise_span(const Index& index, TimeSpan span) {
-  return {devices_table(index, span), names_table(index, span, true),
-          names_table(index, span, false)};
+  const std::vector<Total> totals = add_up(index, span);
+  return {devices_table(index, span), names_table(totals, span, Part::kGpu, "gpu", "GPU work"),
+          names_table(totals, span, Part::kHost, "host", "Calls and ranges"),
+          names_table(totals, span, Part::kOther, "other", "OS calls and the rest")};
 }
 
 }  // namespace kernlane::timeline

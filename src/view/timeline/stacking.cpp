@@ -6,7 +6,6 @@
 namespace kernlane::timeline {
 namespace {
 
-// The outer of two that start together comes first.
 struct IsEarlier {
   Times times;
 
@@ -19,14 +18,14 @@ struct IsEarlier {
 // Records come nearly in order, so this merge sort moves only the parts of two halves that
 // interleave. On such input it is linear, where std::sort is not.
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the logarithm of their number.
-void put_in_order(uint32_t* first, uint32_t* end, IsEarlier is_earlier) {
+void merge_sort(uint32_t* first, uint32_t* end, IsEarlier is_earlier) {
   constexpr ptrdiff_t kMostSortedWhole = 16;
   const uint32_t* disorder = std::is_sorted_until(first, end, is_earlier);
   if (disorder == end) return;
   if (end - first <= kMostSortedWhole) return std::sort(first, end, is_earlier);
   uint32_t* middle = first + ((end - first) / 2);
-  if (disorder < middle) put_in_order(first, middle, is_earlier);
-  put_in_order(middle, end, is_earlier);
+  if (disorder < middle) merge_sort(first, middle, is_earlier);
+  merge_sort(middle, end, is_earlier);
   std::inplace_merge(std::upper_bound(first, middle, *middle, is_earlier), middle,
                      std::lower_bound(middle, end, middle[-1], is_earlier), is_earlier);
 }
@@ -72,8 +71,12 @@ class Stacker {
 
 }  // namespace
 
+void put_in_order(Times times, std::span<uint32_t> records) {
+  merge_sort(records.data(), records.data() + records.size(), {times});
+}
+
 std::vector<Lane> stack_in_lanes(Times times, Buffer<uint32_t> records, Stacking stacking) {
-  put_in_order(records.begin(), records.end(), {times});
+  put_in_order(times, records);
   // The first lane is written over the records, since it often gets them all.
   std::vector<Buffer<uint32_t>> others;
   size_t kept = 0;
@@ -94,24 +97,11 @@ std::vector<Lane> stack_in_lanes(Times times, Buffer<uint32_t> records, Stacking
   return lanes;
 }
 
-void Stretches::unite(TimeSpan time) {
-  if (ends_.empty() || ends_[ends_.size() - 1] < time.start) return add(time);
-  Nanos& end = ends_[ends_.size() - 1];
-  end = std::max(end, time.end);
-}
-
 Lane Stretches::make_lane() const {
   Buffer<uint32_t> records;
   records.resize(starts_.size());
   std::iota(records.begin(), records.end(), 0);
   return {{starts_.data(), ends_.data()}, std::move(records)};
-}
-
-Stretches union_of(Times times, Buffer<uint32_t> records) {
-  put_in_order(records.begin(), records.end(), {times});
-  Stretches stretches;
-  for (const uint32_t record : records) stretches.unite(times.of(record));
-  return stretches;
 }
 
 }  // namespace kernlane::timeline

@@ -13,6 +13,9 @@ enum class Stacking : uint8_t {
   kPacked,  // It goes into the first lane that is free.
 };
 
+// By start, and the outer of two first.
+void put_in_order(Times times, std::span<uint32_t> records);
+
 std::vector<Lane> stack_in_lanes(Times times, Buffer<uint32_t> records, Stacking stacking);
 
 // A lane of times that are in no table.
@@ -23,8 +26,6 @@ class Stretches {
     starts_.push_back(time.start);
     ends_.push_back(time.end);
   }
-  // Joins it to the last one, if they touch.
-  void unite(TimeSpan time);
   // Its records count from 0. Nothing may be added while it is in use.
   Lane make_lane() const;
 
@@ -32,7 +33,5 @@ class Stretches {
   Buffer<Nanos> starts_;
   Buffer<Nanos> ends_;
 };
-
-Stretches union_of(Times times, Buffer<uint32_t> records);
 
 }  // namespace kernlane::timeline

@@ -16,6 +16,7 @@ constexpr size_t kMostRows = 1'500;
 constexpr auto kStepNames =
     std::to_array<std::array<std::string_view, 2>>({{"path-gpu", "GPU work"},
                                                     {"path-call", "API call"},
+                                                    {"path-operator", "Operator or layer"},
                                                     {"path-host", "Host code"},
                                                     {"path-latency", "Waiting to start"}});
 

@@ -41,17 +41,18 @@ export class Brush {
     const { pen, camera, palette } = this;
     const height = band.height - (band.height > 4 ? 1 : 0);
     let painted = -Infinity;
-    pen.globalAlpha = opacity;
     for (const slice of slices) {
       if (slice.to < camera.from || slice.from > camera.to) continue;
       const [left, width] = this.extent(slice);
       // Translucent slices must not overlap, or crowds would look darker.
       const start = opacity < 1 ? Math.max(left, painted) : left;
       painted = Math.max(start, left + width - (width > 4 ? 1 : 0));
+      pen.globalAlpha = opacity;
       pen.fillStyle = palette.of(slice.name);
       pen.fillRect(start, band.top, painted - start, height);
       if (height < 12 || width < NARROWEST_LABEL || slice.count > 1) continue;
-      pen.fillStyle = opacity < 1 ? palette.text : palette.ink;
+      pen.globalAlpha = 1;
+      pen.fillStyle = opacity < 1 ? palette.muted : palette.ink;
       this.label(slice.name.label, Math.max(left, 0), Math.min(painted, camera.width), band);
     }
     pen.globalAlpha = 1;
@@ -94,7 +95,7 @@ export class Brush {
     }
     if (start === undefined) return;
     path.lineTo(camera.width + 8, y(held));
-    pen.strokeStyle = pen.fillStyle = this.palette.host;
+    pen.strokeStyle = pen.fillStyle = this.palette.accent;
     pen.lineWidth = 1.25;
     pen.lineJoin = "round";
     pen.stroke(path);

@@ -1,7 +1,13 @@
 import { el, fill } from "../dom";
 import { countOf } from "../format";
+import { formatAmount } from "./amounts";
 import type { Row } from "./layout";
+import type { Counter } from "./protocol";
 import type { Scene } from "./scene";
+
+function counterLabel({ name, most, unit }: Counter): HTMLElement {
+  return el("div", { title: name }, el("span", {}, name), el("small", {}, `at most ${formatAmount(most, unit)}`));
+}
 
 /** The names beside the tracks. They are real elements, so they scroll and take the keyboard. */
 export class Labels {
@@ -33,7 +39,7 @@ export class Labels {
   }
 
   private label(row: Row): HTMLElement {
-    const label = row.type === "counter" ? el("div", { title: row.counter.name }, el("span", {}, row.counter.name)) : this.folder(row);
+    const label = row.type === "counter" ? counterLabel(row.counter) : this.folder(row);
     label.className = `tl-label tl-${row.type}`;
     label.dataset["key"] = row.key;
     label.style.height = `${row.height}px`;
@@ -41,10 +47,10 @@ export class Labels {
   }
 
   private folder(row: Exclude<Row, { type: "counter" }>): HTMLElement {
-    const [name, note] =
-      row.type === "group" ? [row.group.title, row.group.note] : [row.track.name, countOf(row.track.records, "event")];
-    const title = `${name}\n${note}`.trim();
-    const content = [el("span", {}, name), row.type === "group" && el("small", {}, note)];
+    const { note } = row.type === "group" ? row.group : row.track;
+    const name = row.type === "group" ? row.group.title : row.track.name;
+    const title = `${name} ${note}${row.type === "track" ? `\n${countOf(row.track.records, "event")}` : ""}`;
+    const content = [el("span", {}, name), el("small", {}, note)];
     if (row.type === "track" && row.track.lanes === 1) return el("div", { title }, ...content);
     const click = (): void => {
       this.scene.layout.toggle(row.key);

@@ -13,11 +13,16 @@ import { Selection } from "./selection";
 import { Stage } from "./stage";
 import { Toolbar } from "./toolbar";
 
-const SAVING_PAUSE_MS = 250;
+const SAVING_PAUSE_MS = 300;
 
 function spanOf(from: string | null | undefined, to: string | null | undefined): Span | undefined {
   const span = { from: Number(from), to: Number(to) };
   return from && to && Number.isFinite(span.to - span.from) && span.from <= span.to ? span : undefined;
+}
+
+/** A growing trace gains lanes, and the later ones then have other numbers. */
+function laneNumbering({ groups }: Outline): string {
+  return groups.flatMap(({ tracks }) => tracks.map(({ name, lanes }) => `${name}:${lanes}`)).join();
 }
 
 class Timeline {
@@ -46,6 +51,7 @@ class Timeline {
   /** At first, and whenever a live trace has grown. */
   async load(): Promise<void> {
     const { layout, camera } = this.scene;
+    const lanesBefore = laneNumbering(layout.outline);
     try {
       layout.outline = await getJson<Outline>("timeline/outline", {}, this.mounted.signal);
     } catch (error) {
@@ -62,6 +68,8 @@ class Timeline {
     if (!this.root.isConnected) {
       fill(this.page, this.root);
       this.restore(readLocation().state);
+    } else if (this.selection.ref && laneNumbering(layout.outline) !== lanesBefore) {
+      this.selection.select(this.selection.ref);
     }
     this.redraw();
   }
@@ -105,8 +113,10 @@ class Timeline {
   }
 
   private save(): void {
+    this.root.toggleAttribute("data-unsaved", true);
     this.saving ||= setTimeout(() => {
       this.saving = 0;
+      this.root.removeAttribute("data-unsaved");
       // The URL can be another page's before this one is told.
       if (!this.mounted.signal.aborted && readLocation().page === "timeline") saveState(this.parameters());
     }, SAVING_PAUSE_MS);

@@ -7,6 +7,7 @@ export interface Span {
 
 export interface Track {
   readonly name: string;
+  readonly note: string;
   /** What a reference to one of its records starts with, as in "op:17". */
   readonly table: string;
   readonly firstLane: number;

@@ -38,6 +38,7 @@ export class Palette {
       overhead: wait,
       "path-gpu": read("hue-0"),
       "path-call": read("hue-1"),
+      "path-operator": read("hue-5"),
       "path-host": read("hue-2"),
       "path-latency": wait,
     };

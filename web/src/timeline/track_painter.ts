@@ -1,4 +1,3 @@
-import { formatAmount } from "./amounts";
 import type { Band, Brush } from "./brush";
 import { clamp } from "./camera";
 import type { Row } from "./layout";
@@ -13,7 +12,7 @@ function onScreen(scene: Scene, band: Band, inset = 0): Band {
 }
 
 function paintRow(brush: Brush, scene: Scene, row: Row): void {
-  const { palette, camera, pen } = brush;
+  const { palette, camera } = brush;
   const { picture } = scene;
   const band = onScreen(scene, row);
   if (row.type === "group") {
@@ -24,10 +23,6 @@ function paintRow(brush: Brush, scene: Scene, row: Row): void {
   } else if (row.type === "counter") {
     const { counter } = row;
     brush.counter(counter, picture?.counters.get(counter.id) ?? [], onScreen(scene, row, 4));
-    const most = formatAmount(counter.most, counter.unit);
-    brush.fill(palette.band, 0, pen.measureText(most).width + 8, { top: band.top, height: 15 }, 0.85);
-    pen.fillStyle = palette.muted;
-    pen.fillText(most, 4, band.top + 8);
   }
   brush.fill(palette.line, 0, camera.width, { top: band.top + band.height - 1, height: 1 });
 }
