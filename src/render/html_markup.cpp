@@ -71,11 +71,13 @@ std::string abridged(std::string_view text, size_t most) {
   return std::string(text.substr(0, most)) + "…";
 }
 
-std::string timeline_place(TimeSpan time) {
+std::string timeline_place(TimeSpan time, std::string_view record) {
   if (time.empty()) return "";
   const Nanos margin = std::max<Nanos>(time.duration() / 10, 100);
-  return fmt::format("#/timeline?from={}&to={}", std::max(time.start, margin) - margin,
-                     saturating_add(time.end, margin));
+  const std::string chosen = record.empty() ? fmt::format("span={},{}", time.start, time.end)
+                                            : fmt::format("select={}", record);
+  return fmt::format("#/timeline?from={}&to={}&{}", std::max(time.start, margin) - margin,
+                     saturating_add(time.end, margin), chosen);
 }
 
 std::string named_place(std::string_view page, std::string_view name) {

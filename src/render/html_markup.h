@@ -56,8 +56,9 @@ class Markup {
 // The start of a text, cut between characters if it has more than `most` bytes.
 std::string abridged(std::string_view text, size_t most);
 
-// Places in the viewer. Times count from the trace's start, and are shown with a margin.
-std::string timeline_place(TimeSpan time);
+// Places in the viewer. Times count from the trace's start. The timeline shows `time` with a
+// margin, and selects the record or, without one, the time.
+std::string timeline_place(TimeSpan time, std::string_view record = {});
 std::string named_place(std::string_view page, std::string_view name);
 
 }  // namespace kernlane

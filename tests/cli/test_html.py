@@ -90,11 +90,12 @@ def test_one_slow_step_among_thousands_has_the_tallest_bar(tmp_path):
         kineto.span("user_annotation", f"ProfilerStep#{step}", 1000 * step, length)
         for step, length in enumerate([400] * 1233 + [900] + [400] * 766)
     ]
-    chart = card(make_report(tmp_path, kineto.save(tmp_path, events)), "steps")
-    bars = chart.findall(".//g")
+    page = make_report(tmp_path, kineto.save(tmp_path, events))
+    bars = card(page, "steps").findall(".//g")
     assert len(bars) <= 150
     tallest = max(bars, key=lambda bar: float(bar.find("rect").get("height")))
     assert tips(tallest) == ["Step 1234 (steady): 900.0 µs"]
+    assert card(page, "step").find(".//svg[@width='100.00%']/title").text.endswith(": 400.0 µs")
 
 
 def test_a_histogram_counts_every_launch(profile, tmp_path):

@@ -1,11 +1,13 @@
 """The overview, kernel and network pages and the HTML report, used in Chromium."""
 
+import itertools
 import json
 from collections import Counter
 
 import kineto
 import pytest
 import workloads
+from armnn_stream import RETENTION, Stream
 from browser import Viewer
 from metric_support import add_metric, capability, shape
 from simulator_traces import write_trace
@@ -109,6 +111,8 @@ def test_a_kernels_page_has_its_times_occupancy_and_roofline(browser, profile):
         browser.click(".kernel-page nav a")
         browser.click("#histogram a", "1 call from")
         assert_timeline_frames(browser, 30_000, 35_000)
+        assert "5.000 µs" in browser.text(".tl", "plain")
+        assert "select" in browser.state()[1]
 
         browser.open(viewer.url + "#/kernel?name=absent")
         browser.text(".kernel-main", "no kernel, copy or layer of this name")
@@ -162,6 +166,36 @@ def test_a_network_is_drawn_from_top_to_bottom(browser, corpus):
         browser.text(".kernel-main h1", "conv1")
         runs = sum(one["net"] == "cnn" for one in truth["runs"])
         assert figures(browser, ".run")["Calls"] == str(runs)
+
+
+def test_no_layers_overlap_in_a_network_with_branches_and_a_cycle(browser, tmp_path):
+    stream = Stream()
+    network = stream.entity("network")
+    layers = [stream.entity("layer", name=f"{number}{HOSTILE}") for number in range(16)]
+    for layer in layers:
+        stream.link(RETENTION, network, layer, "child")
+    branches = [
+        [0, 1, 8],
+        [0, 2, 3, 8],
+        [0, 4, 5, 6, 8],
+        [0, 7, 8],
+        [0, 8, 9, 10, 11],
+        [8, 11],
+        [12, 10],
+    ]
+    for path in [*branches, [11, 13, 14, 15, 13]]:
+        for producer, consumer in itertools.pairwise(path):
+            stream.link(RETENTION, layers[producer], layers[consumer], "connection")
+    with Viewer(KERNLANE, stream.save(tmp_path)) as viewer:
+        browser.open(viewer.url + "#/network")
+        browser.text(".layer title", HOSTILE)
+        boxes = browser.evaluate("""[...document.querySelectorAll(".layer .ground")].map(
+          layer => layer.getBoundingClientRect().toJSON())""")
+    assert len(boxes) == len(layers)
+    for one, other in itertools.combinations(boxes, 2):
+        assert any(
+            abs(one[at] - other[at]) > one[size] for at, size in (("x", "width"), ("y", "height"))
+        )
 
 
 def test_a_hostile_name_stays_text_in_the_pages_and_the_report(browser, profile, tmp_path):

@@ -13,8 +13,8 @@ namespace kernlane {
 void draw_breakdown(Markup& out, const ResultTable& breakdown);
 void draw_steps(Markup& out, const ResultTable& steps);
 
-// Bins of `low_ns`, `high_ns`, `calls`, and the `start_ns` and `end_ns` of the longest in each.
-// They are equally wide on a linear or a logarithmic scale.
+// Bins of `low_ns`, `high_ns`, `calls`, and the `start_ns`, `end_ns` and `record` of the longest in
+// each. They are equally wide on a linear or a logarithmic scale.
 void draw_histogram(Markup& out, const ResultTable& bins, bool is_logarithmic, double median);
 
 // Rows of the kernels report.

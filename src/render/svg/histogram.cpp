@@ -24,7 +24,8 @@ void draw_histogram(Markup& out, const ResultTable& bins, bool is_logarithmic, d
       const double top = std::max(calls(bin.real("calls").value_or(0)), 0.02);
       plot.mark(fmt::format("{} from {} to {}", count_of(bin.whole("calls"), "call"),
                             bin.shown("low_ns"), bin.shown("high_ns")),
-                timeline_place({bin.whole("start_ns"), bin.whole("end_ns")}), [&] {
+                timeline_place({bin.whole("start_ns"), bin.whole("end_ns")}, bin.text("record")),
+                [&] {
                   plot.box({left, 0}, {left + (1 / count), 1}, "target");
                   plot.box({left + (0.05 / count), 0}, {left + (0.95 / count), top}, "compute");
                 });

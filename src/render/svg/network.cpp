@@ -60,7 +60,7 @@ void draw_layer(Markup& out, const KeyedRow& layer, GraphLayout::Place place, do
     draw_box("ground", "");
     draw_box("heat", fmt::format("{:.2f}", heat));
     out.element("text", {{"class", "middle strong"}, {"x", middle}, {"y", top + 17}},
-                elide(name, 24, "…"));
+                elide(name, 22, "…"));
     out.element("text", {{"class", "middle"}, {"x", middle}, {"y", top + 33}}, time);
   });
 }

@@ -16,7 +16,7 @@ constexpr double kRow = 17;
 constexpr double kHeading = 26;
 constexpr double kTrackGap = 4;
 constexpr double kMarks = 22;
-constexpr size_t kMostMarks = 9;
+constexpr int64_t kMostMarks = 9;
 // Narrower slices have no name, and are strokes of one path.
 constexpr double kNarrowestNamed = 0.025;
 constexpr double kStrokeUnits = 4000;
@@ -104,8 +104,9 @@ void draw_row(Markup& out, const Row& row, const Scale& time) {
 void mark_findings(const Plot& plot, const ResultTable& diagnosis, const Scale& time,
                    double height) {
   std::vector<KeyedRow> findings = keyed_rows(diagnosis);
-  std::erase_if(findings, [](const KeyedRow& row) {
-    return row.whole("rank") == 0 || row.whole("rank") > int64_t{kMostMarks};
+  std::erase_if(findings, [&](const KeyedRow& row) {
+    return row.whole("rank") == 0 || row.whole("rank") > kMostMarks ||
+           row.real("end_ns") < time.low || row.real("start_ns") > time.high;
   });
   std::ranges::stable_sort(findings, {}, [](const KeyedRow& row) { return row.whole("start_ns"); });
   for (double free = 0; const KeyedRow& finding : findings) {

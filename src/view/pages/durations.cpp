@@ -1,11 +1,14 @@
 #include "view/pages/durations.h"
 
+#include <fmt/core.h>
+
 #include <array>
 
 #include "analysis/statistics.h"
 #include "render/html.h"
 #include "render/svg/charts.h"
 #include "render/svg/plot.h"
+#include "view/timeline/timeline.h"
 
 namespace kernlane::pages {
 namespace {
@@ -22,29 +25,34 @@ constexpr auto kFigures = std::to_array<Figured>({{"calls", "Calls"},
                                                   {"p95_ns", "95th percentile"},
                                                   {"max_ns", "Slowest"}});
 
-std::vector<TimeSpan> find_runs(const Scope& scope, std::string_view name) {
+std::vector<Run> find_runs(const Scope& scope, std::string_view name) {
   const Trace& trace = scope.trace;
   std::vector<bool> is_named;
   for (const StringId id : IdRange<StringId>(trace.strings.size()))
     is_named.push_back(trace.strings[id] == name);
-  std::vector<TimeSpan> runs;
-  const auto add_if_named = [&](StringId id, Nanos start, Nanos end) {
-    if (id.valid() && is_named[id.value])
-      runs.push_back(TimeSpan{start, end}.shifted(-trace.span.start));
+  std::vector<Run> runs;
+  const auto add_if_named = [&](StringId id, TimeSpan time, timeline::RecordRef record) {
+    if (id.valid() && is_named[id.value]) runs.push_back({time.shifted(-trace.span.start), record});
   };
   scope.gpu_ops().for_each([&](GpuOpId op) {
-    add_if_named(scope.shown_name(op), trace.gpu_ops.start[op], trace.gpu_ops.end[op]);
+    add_if_named(scope.shown_name(op), {trace.gpu_ops.start[op], trace.gpu_ops.end[op]},
+                 {SliceTable::kGpuOps, op.value});
   });
   for (const RangeId range : trace.executions.range) {
     if (scope.ranges().contains(range))
-      add_if_named(trace.ranges.name[range], trace.ranges.start[range], trace.ranges.end[range]);
+      add_if_named(trace.ranges.name[range], {trace.ranges.start[range], trace.ranges.end[range]},
+                   {SliceTable::kRanges, range.value});
   }
   return runs;
 }
 
+std::string name_in_urls(timeline::RecordRef ref) {
+  return fmt::format("{}:{}", timeline::prefix_of(ref.table), ref.record);
+}
+
 struct Bin {
   int64_t calls = 0;
-  TimeSpan longest;
+  Run longest;
 };
 
 }  // namespace
@@ -52,7 +60,7 @@ struct Bin {
 Durations::Durations(const Scope& scope, std::string_view name) : runs_(find_runs(scope, name)) {
   if (runs_.empty()) return;
   std::vector<Nanos> lengths(runs_.size());
-  std::ranges::transform(runs_, lengths.begin(), &TimeSpan::duration);
+  std::ranges::transform(runs_, lengths.begin(), &Run::duration);
   const double high = percentile_of(lengths, 95);
   const Statistics all = statistics_of(lengths);
   for (const Figured& figure : kFigures) {
@@ -64,10 +72,10 @@ Durations::Durations(const Scope& scope, std::string_view name) : runs_(find_run
 
 void Durations::write_figures(Markup& out) const {
   kernlane::write_figures(out, KeyedRow(figures_, 0), kFigures);
-  const TimeSpan slowest = std::ranges::max(runs_, {}, &TimeSpan::duration);
-  if (!out.is_for_viewer()) return;
+  const Run slowest = std::ranges::max(runs_, {}, &Run::duration);
   out.element("p", {{"class", "slowest"}}, [&] {
-    out.link(timeline_place(slowest), [&] { out.text("Show the slowest on the timeline"); });
+    out.link(timeline_place(slowest.time, name_in_urls(slowest.record)),
+             [&] { out.text("Show the slowest on the timeline"); });
   });
 }
 
@@ -83,7 +91,7 @@ void Durations::write_histogram(Markup& out) const {
   std::vector<Bin> bins(
       static_cast<size_t>(std::clamp(scale.high - scale.low, 1.0, double{kMostBins})));
   const auto count = static_cast<double>(bins.size());
-  for (const TimeSpan run : runs_) {
+  for (const Run& run : runs_) {
     const auto place = static_cast<size_t>(count * scale(static_cast<double>(run.duration())));
     Bin& bin = bins[std::min(place, bins.size() - 1)];
     if (bin.calls++ == 0 || run.duration() > bin.longest.duration()) bin.longest = run;
@@ -94,10 +102,12 @@ void Durations::write_histogram(Markup& out) const {
                     {"high_ns", "", Unit::kNanos},
                     {"calls", "", Unit::kCount},
                     {"start_ns", "", Unit::kInstant},
-                    {"end_ns", "", Unit::kInstant}});
+                    {"end_ns", "", Unit::kInstant},
+                    {"record"}});
   for (double place = 0; const Bin& bin : bins) {
     table.add_cells({scale.value_at(place / count), scale.value_at((place + 1) / count), bin.calls,
-                     bin.longest.start, bin.longest.end});
+                     bin.longest.time.start, bin.longest.time.end,
+                     table.keep(name_in_urls(bin.longest.record))});
     ++place;
   }
   draw_histogram(out, table, is_logarithmic, figures.real("median_ns").value_or(0));

@@ -5,8 +5,16 @@
 
 #include "analysis/scope.h"
 #include "render/html_markup.h"
+#include "view/timeline/index.h"
 
 namespace kernlane::pages {
+
+struct Run {
+  TimeSpan time;  // From the trace's start.
+  timeline::RecordRef record;
+
+  Nanos duration() const { return time.duration(); }
+};
 
 // How long the runs of one kernel, copy or layer took.
 class Durations {
@@ -18,7 +26,7 @@ class Durations {
   void write_histogram(Markup& out) const;
 
  private:
-  std::vector<TimeSpan> runs_;  // From the trace's start.
+  std::vector<Run> runs_;
   ResultTable figures_;
 };
 

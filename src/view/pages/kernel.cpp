@@ -18,7 +18,7 @@ namespace {
 constexpr size_t kMostRows = 1000;
 constexpr size_t kHotLines = 30;
 constexpr size_t kShortenedTogether = 200;
-constexpr size_t kShortWidth = 44;
+constexpr size_t kShortWidth = 60;
 
 constexpr auto kRooflineFigures = std::to_array<Figured>({{"verdict", "Bound by"},
                                                           {"compute_percent", "Compute busy"},
@@ -81,6 +81,14 @@ void write_rows(Markup& out, std::string_view title, const ResultTable& table, s
               [&] { write_table(out, table, {most, Priority::kLowest}); });
 }
 
+ResultTable measured_of(const ResultTable& counters, std::string_view name) {
+  ResultTable values = rows_of(counters, "kernel", name);
+  for (Field& field : values.fields) {
+    if (field.unit == Unit::kProse) field.unit = Unit::kLabel;
+  }
+  return values;
+}
+
 ResultTable stall_reasons(const ResultTable& stalls, std::string_view name) {
   ResultTable reasons = rows_of(stalls, "kernel", name);
   for (Field& field : reasons.fields) {
@@ -93,7 +101,8 @@ ResultTable stall_reasons(const ResultTable& stalls, std::string_view name) {
 ResultTable hot_lines(const ResultTable& source, std::string_view name) {
   ResultTable lines = rows_of(source, "function", name);
   lines.notes = source.notes;
-  if (lines.row_count() < source.row_count())
+  if (lines.row_count() != 0 && lines.row_count() < source.row_count() &&
+      KeyedRow(lines, 0).real("percent"))
     lines.notes.emplace_back("Shares are of the samples of all kernels.");
   for (Field& field : lines.fields) {
     if (field.key == "location") field.unit = Unit::kLabel;
@@ -188,8 +197,8 @@ void KernelPages::write(Markup& out, std::string_view name) const {
   }
   write_rows(out, "Hot source lines", hot_lines(source_, name), kHotLines);
   write_rows(out, "Why its warps waited", stall_reasons(stalls_, name), kMostRows);
-  write_rows(out, "Metrics", rows_of(metrics_, "kernel", name), kMostRows);
-  write_rows(out, "Events", rows_of(events_, "kernel", name), kMostRows);
+  write_rows(out, "Metrics", measured_of(metrics_, name), kMostRows);
+  write_rows(out, "Events", measured_of(events_, name), kMostRows);
 }
 
 }  // namespace kernlane::pages

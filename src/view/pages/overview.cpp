@@ -101,4 +101,18 @@ void Overview::write_tables(Markup& out) const {
     write_digest(out, *devices, devices->digest_rows);
 }
 
+TimeSpan Overview::typical_step() const {
+  std::vector<TimeSpan> steady;
+  for (size_t row = 0; row < steps_.row_count(); ++row) {
+    const KeyedRow step(steps_, row);
+    const Nanos start = step.whole("start_ns");
+    if (step.text("phase") == "steady")
+      steady.push_back({start, saturating_add(start, step.whole("duration_ns"))});
+  }
+  if (steady.empty()) return {};
+  const auto median = steady.begin() + (std::ssize(steady) / 2);
+  std::ranges::nth_element(steady, median, {}, &TimeSpan::duration);
+  return *median;
+}
+
 }  // namespace kernlane::pages

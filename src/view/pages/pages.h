@@ -21,6 +21,9 @@ class Overview {
   void write_charts(Markup& out) const;
   void write_tables(Markup& out) const;
 
+  // The steady step of median length, from the trace's start. Empty if there is none.
+  TimeSpan typical_step() const;
+
  private:
   Document summary_;
   ResultTable breakdown_;
@@ -34,8 +37,9 @@ struct NetworkLimits {
 };
 void write_networks(Markup& out, const ResultTable& network, NetworkLimits limits);
 
-// The timeline in the scope's window, with the findings of diagnosis_table() marked.
-void write_picture(Markup& out, const Scope& scope, const ResultTable& diagnosis);
+// The timeline in the scope's window, and that of one step, with the findings of diagnosis_table()
+// marked.
+void write_pictures(Markup& out, const Scope& scope, TimeSpan step, const ResultTable& diagnosis);
 
 Needs report_needs();
 // The text of a self-contained HTML file.

@@ -17,16 +17,30 @@ constexpr size_t kMostRows = 48;
 constexpr uint32_t kMostRowsEach = 5;
 constexpr size_t kBuckets = 1600;
 
+// Threads that only wait in the system, and the profiler's own, would crowd the program out.
+bool shows_work(const Index& index, const LaneTrack& track, TimeSpan window) {
+  if (track.table == SliceTable::kOverheads) return false;
+  const auto is_work = [&](uint32_t record) {
+    return track.table != SliceTable::kRanges || index.scope.trace.ranges.kind[RangeId{record}] != RangeKind::kOsCall;
+  };
+  for (uint32_t lane = 0; lane < track.lanes; ++lane) {
+    if (std::ranges::any_of(index.lane(LaneId{track.first_lane.value + lane}).within(window), is_work)) return true;
+  }
+  return false;
+}
+
 // By track, how many of its lanes are drawn. Groups take turns, each with its fullest track first,
 // so that no GPU is crowded out by a process of many threads.
 std::vector<uint32_t> share_rows(const Index& index, TimeSpan window) {
   const auto tracks = index.tracks();
-  std::multimap<size_t, size_t> by_turn;
+  const auto is_working = [&](const LaneTrack& track) { return shows_work(index, track, window); };
+const bool has_work = std::ranges::any_of(tracks, is_working);
+std::multimap<size_t, size_t> by_turn;
   for (const Group& group : index.groups()) {
     if (!index.scope.has_process(group.process)) continue;
     std::vector<size_t> fullest = group.tracks;
     std::erase_if(fullest, [&](size_t track) {
-      return index.lane(tracks[track].first_lane).within(window).empty();
+      return has_work && !is_working(tracks[track]);
     });
     std::ranges::stable_sort(fullest, std::greater{}, [&](size_t track) {
       return std::pair(tracks[track].table == SliceTable::kGpuOps, tracks[track].records);
@@ -89,18 +103,39 @@ ResultTable picture_table(const Index& index, TimeSpan window) {
   return table;
 }
 
-}  // namespace
+// Only counters or the profiler's own records may fill the rest of a trace.
+TimeSpan extent_of(const Index& index) {
+  TimeSpan extent;
+  for (const LaneId id : index.lane_ids()) {
+    const Lane& lane = index.lane(id);
+    if (lane.records().empty()) continue;
+    extent.include(lane.times().of(lane.records().front()));
+    extent.include(lane.times().of(lane.records().back()));
+  }
+  return extent;
+}
 
-void write_picture(Markup& out, const Scope& scope, const ResultTable& diagnosis) {
-  const TimeSpan window = scope.span();
+void write_picture(Markup& out, const Index& index, const Panel& panel, TimeSpan window,
+                   const ResultTable& diagnosis) {
   if (window.duration() == 0) return;
-  const Index index(scope);
   const ResultTable slices = picture_table(index, window);
   if (slices.row_count() == 0) return;
-  write_panel(out, {"timeline", "Timeline", true}, [&] {
-    draw_timeline(out, slices, window.shifted(-scope.trace.span.start), diagnosis);
+  write_panel(out, panel, [&] {
+    draw_timeline(out, slices, window.shifted(-index.scope.trace.span.start), diagnosis);
     write_notes(out, slices.notes);
   });
+}
+
+}  // namespace
+
+void write_pictures(Markup& out, const Scope& scope, TimeSpan step, const ResultTable& diagnosis) {
+  const Index index(scope);
+  const TimeSpan whole = scope.question.filter.window.is_whole() ? extent_of(index) : scope.span();
+  write_picture(out, index, {"timeline", "Timeline", true}, whole, diagnosis);
+  // A few steps are plain to see in the first picture.
+  if (step.duration() < whole.duration() / 4)
+    write_picture(out, index, {"step", "A typical step", true},
+                  step.shifted(scope.trace.span.start), diagnosis);
 }
 
 }  // namespace kernlane::pages

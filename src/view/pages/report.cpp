@@ -80,7 +80,7 @@ std::string make_html_report(const Scope& scope, std::span<const InputInfo> file
     overview.write_charts(out);
     write_panel(out, {"findings", diagnosis.title, true},
                 [&] { write_findings(out, diagnosis, kMostFindings); });
-    write_picture(out, scope, diagnosis);
+    write_pictures(out, scope, overview.typical_step(), diagnosis);
     overview.write_tables(out);
     write_kernels(out, scope);
     write_networks(out, network_report(scope), kNetworkLimits);
