@@ -21,10 +21,13 @@ constexpr size_t kBuckets = 1600;
 bool shows_work(const Index& index, const LaneTrack& track, TimeSpan window) {
   if (track.table == SliceTable::kOverheads) return false;
   const auto is_work = [&](uint32_t record) {
-    return track.table != SliceTable::kRanges || index.scope.trace.ranges.kind[RangeId{record}] != RangeKind::kOsCall;
+    return track.table != SliceTable::kRanges ||
+           index.scope.trace.ranges.kind[RangeId{record}] != RangeKind::kOsCall;
   };
   for (uint32_t lane = 0; lane < track.lanes; ++lane) {
-    if (std::ranges::any_of(index.lane(LaneId{track.first_lane.value + lane}).within(window), is_work)) return true;
+    if (std::ranges::any_of(index.lane(LaneId{track.first_lane.value + lane}).within(window),
+                            is_work))
+      return true;
   }
   return false;
 }
@@ -34,14 +37,12 @@ bool shows_work(const Index& index, const LaneTrack& track, TimeSpan window) {
 std::vector<uint32_t> share_rows(const Index& index, TimeSpan window) {
   const auto tracks = index.tracks();
   const auto is_working = [&](const LaneTrack& track) { return shows_work(index, track, window); };
-const bool has_work = std::ranges::any_of(tracks, is_working);
-std::multimap<size_t, size_t> by_turn;
+  const bool has_work = std::ranges::any_of(tracks, is_working);
+  std::multimap<size_t, size_t> by_turn;
   for (const Group& group : index.groups()) {
     if (!index.scope.has_process(group.process)) continue;
     std::vector<size_t> fullest = group.tracks;
-    std::erase_if(fullest, [&](size_t track) {
-      return has_work && !is_working(tracks[track]);
-    });
+    std::erase_if(fullest, [&](size_t track) { return has_work && !is_working(tracks[track]); });
     std::ranges::stable_sort(fullest, std::greater{}, [&](size_t track) {
       return std::pair(tracks[track].table == SliceTable::kGpuOps, tracks[track].records);
     });
