@@ -19,6 +19,8 @@ SMALL_EVENTS = 200_000
 # What the page asks for on a screen 1,600 pixels wide.
 BUCKETS = 2680
 PLACES = 9
+# The browser is still closing the last page, or starting, when it says that it is done.
+SETTLING_SECONDS = 1
 # It resolves in the frame that draws all tracks on screen, so polling adds nothing to the time.
 DRAWN = """new Promise(resolve => {
   const check = () => document.querySelector(".tl[aria-busy=false]") && resolve(true);
@@ -30,6 +32,7 @@ DRAWN = """new Promise(resolve => {
 def first_picture(browser: Browser, kernlane: Path, trace: Path) -> float:
     """From the start of the process, with the browser already running."""
     browser.open("data:text/html,")
+    time.sleep(SETTLING_SECONDS)
     started = time.perf_counter()
     with Viewer(kernlane, trace) as viewer:
         browser.send("Page.navigate", url=viewer.url)
@@ -53,7 +56,7 @@ def costs_at(viewer: Viewer, zoom: int) -> tuple[float, int]:
         first = max(0, min(middle - width // 2, outline["to"] - width))
         window = {"from": first, "to": first + width, "buckets": BUCKETS}
         seconds = []
-        for _ in range(3):
+        for _ in range(5):
             started = time.perf_counter()
             largest = max(largest, len(viewer.fetch("timeline/viewport", **window, **rows)))
             seconds.append(time.perf_counter() - started)
@@ -72,13 +75,13 @@ def compare_viewports(small: Viewer, large: Viewer) -> list[bool]:
     """Each zoom is half the last, down to a few nanoseconds. The two traces take turns."""
     costs = [(costs_at(small, zoom), costs_at(large, zoom)) for zoom in range(36)]
     met = []
-    for index, title, text in (
-        (0, "Slowest viewport at any zoom", lambda seconds: f"{seconds * 1e3:.1f} ms"),
-        (1, "Largest reply at any zoom", lambda size: f"{size / 1e3:.0f} kB"),
+    for index, title, scale, unit in (
+        (0, "Slowest viewport at any zoom", 1e3, "ms"),
+        (1, "Largest reply at any zoom", 1e-3, "kB"),
     ):
-        few, many = (max(pair[side][index] for pair in costs) for side in (0, 1))
-        peer = f"{SMALL_EVENTS:,} events: {text(few)}"
-        met.append(show(title, peer, text(many), f"{many / few:.2f}x", "2x", many <= 2 * few))
+        few, many = (scale * max(pair[side][index] for pair in costs) for side in (0, 1))
+        peer, ours = f"{SMALL_EVENTS:,} events: {few:.1f} {unit}", f"{many:.1f} {unit}"
+        met.append(show(title, peer, ours, f"{many / few:.2f}x", "2x", many <= 2 * few))
     return met
 
 

@@ -158,7 +158,7 @@ std::string_view Index::kind_of(RecordRef ref) const {
 std::vector<Nanos> Index::usage(const Group& group, const Grid& grid) const {
   if (group.device.valid()) return group.busy.coverage(grid);
   // The fullest lanes say most, where an outermost range would cover everything.
-  constexpr size_t kMostLanes = 4;
+  constexpr size_t kMostLanes = 16;
   std::vector<const Lane*> fullest;
   for (const size_t track : group.tracks) {
     if (tracks_[track].head.kind != TrackKind::kThread) continue;

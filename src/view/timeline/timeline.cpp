@@ -7,6 +7,16 @@
 namespace kernlane::timeline {
 namespace {
 
+// A narrow slice has room only for the start of a name, which should say something.
+std::string_view without_preamble(std::string_view name) {
+  for (const std::string_view opening : {"[CUDA ", "[Unified Memory "}) {
+    if (name.starts_with(opening) && name.ends_with(']'))
+      return name.substr(opening.size(), name.size() - opening.size() - 1);
+  }
+  constexpr std::string_view kVoid = "void ";
+  return name.starts_with(kVoid) ? name.substr(kVoid.size()) : name;
+}
+
 struct SessionPath : CriticalPath {
   explicit SessionPath(const view::Session& session)
       : CriticalPath(session.lazy<Timeline>().index, *session.load(causal::Graph::needs())) {}
@@ -39,10 +49,7 @@ std::string Timeline::label_of(RecordRef ref) const {
   if (label.empty()) {
     const std::array whole{printable(index.scope.trace.strings[name])};
     const NameKind kind = ref.table == SliceTable::kGpuOps ? NameKind::kSymbol : NameKind::kLabel;
-    label = shorten_names(whole, kind, kWidth, "…").front();
-    // A narrow slice has room only for the start, which should say something.
-    constexpr std::string_view kVoid = "void ";
-    if (kind == NameKind::kSymbol && label.starts_with(kVoid)) label.erase(0, kVoid.size());
+    label = without_preamble(shorten_names(whole, kind, kWidth, "…").front());
   }
   return label;
 }

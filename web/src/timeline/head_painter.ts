@@ -38,8 +38,6 @@ function paintStrip(brush: Brush, scene: Scene): void {
       const colour = scene.layout.outline.groups[id]?.isGpu ? palette.gpu : palette.host;
       brush.usage(overview, usage, { top: 17 + row * height, height: height - 1 }, colour);
     });
-    const hits = overview.hits.map((count) => (count > 0 ? 100 : 0));
-    brush.usage(overview, hits, { top: STRIP_HEIGHT - 6, height: 5 }, palette.text);
   }
   paintSpan(brush, scene, strip);
   if (!scene.camera.showsAll) {
@@ -48,6 +46,8 @@ function paintStrip(brush: Brush, scene: Scene): void {
     brush.fill(palette.band, left + width, camera.width, strip, 0.62);
     brush.outline(scene.camera, { top: 2, height: STRIP_HEIGHT - 5 }, palette.accent);
   }
+  const hits = overview?.hits.map((count) => (count > 0 ? 100 : 0)) ?? [];
+  if (overview) brush.usage(overview, hits, { top: STRIP_HEIGHT - 7, height: 6 }, palette.text);
   brush.fill(palette.line, 0, camera.width, { top: STRIP_HEIGHT - 1, height: 1 });
 }
 
@@ -59,8 +59,8 @@ function paintSpanLength(brush: Brush, scene: Scene): void {
   const text = formatDuration(span.to - span.from);
   const room = pen.measureText(text).width + 12;
   const x = clamp(left + (width - room) / 2, 0, camera.width - room);
-  brush.fill(palette.accent, left, width, { top: STRIP_HEIGHT + 11, height: 2 });
-  brush.fill(palette.accent, x, room, { top: STRIP_HEIGHT + 3, height: 18 });
+  brush.fill(palette.accent, left, width, { top: STRIP_HEIGHT + RULER_HEIGHT - 3, height: 3 });
+  brush.fill(palette.accent, x, room, { top: STRIP_HEIGHT + 3, height: RULER_HEIGHT - 3 });
   pen.fillStyle = palette.band;
   pen.fillText(text, x + 6, STRIP_HEIGHT + 13);
 }

@@ -32,12 +32,22 @@ export interface Wish extends Span {
 
 const NO_NAME: Name = { kind: "", label: "", hash: 0 };
 
-// Digits are left out, so that "step 1" and "step 2" share a colour.
+// Serial numbers are left out, so that "step 1" and "step 2" share a colour.
 function hashOf(text: string): number {
   let hash = 2166136261;
-  for (const letter of text.replace(/\d+\W*$/, ""))
+  for (const letter of text.replace(/(= |#)\d+|\d+$/g, ""))
     hash = Math.imul(hash ^ letter.charCodeAt(0), 16777619);
   return hash >>> 8;
+}
+
+/** The critical path has no gaps, and a long run of one kind of step gets room for a label. */
+function joinAlike(slices: readonly Slice[]): Slice[] {
+  const joined: Slice[] = [];
+  for (const slice of slices) {
+    const from = joined.at(-1)?.name === slice.name ? joined.pop()?.from : undefined;
+    joined.push({ ...slice, from: from ?? slice.from, count: 1 });
+  }
+  return joined;
 }
 
 function byId<From, To>(ids: readonly number[], lists: readonly From[], decode: (list: From) => To) {
@@ -67,7 +77,7 @@ export class Picture {
     this.marked = byId(wish.lanes, reply.marked, (numbers) => this.slicesOf(numbers));
     this.counters = byId(wish.counters, reply.counters, (numbers) => this.readingsOf(numbers));
     this.usage = byId(wish.groups, reply.usage, (percentages) => percentages);
-    this.path = this.slicesOf(reply.path);
+    this.path = joinAlike(this.slicesOf(reply.path));
     this.hits = reply.hits;
   }
 

@@ -1,6 +1,6 @@
 import { getJson, isAborted, type Table } from "../api";
 import { errorBox, spinner } from "../dom";
-import { widened } from "./camera";
+import { clamp, widened } from "./camera";
 import { Panel, type PanelActions } from "./panel";
 import type { Slice } from "./picture";
 import type { Details, Place, Span } from "./protocol";
@@ -8,6 +8,7 @@ import type { Scene } from "./scene";
 import type { Stage } from "./stage";
 
 const NARROWEST_REVEALED = 3;
+const SCROLL_MARGIN = 31;
 
 /** What is selected, a record or a span, and the panel that describes it. */
 export class Selection implements PanelActions {
@@ -40,7 +41,8 @@ export class Selection implements PanelActions {
       const details = await getJson<Details>("timeline/details", { ref }, signal);
       this.scene.selected = details;
       this.panel.showRecord(details);
-      this.scrollToLane(details.lane);
+      // Last to the record itself, in case its launch is more than a screen away.
+      for (const { lane } of [...details.launch, details]) this.scrollToLane(lane);
       then?.();
     });
   }
@@ -119,8 +121,9 @@ export class Selection implements PanelActions {
     const { layout, scrollTop } = this.scene;
     const box = layout.boxOfLane(lane);
     const height = this.stage.tracks.canvas.clientHeight;
-    if (box && (box.top < scrollTop || box.top + box.height > scrollTop + height))
-      this.stage.labels.scrollTo(box.top - height / 2);
+    if (!box) return;
+    const lowest = box.top + box.height + SCROLL_MARGIN - height;
+    this.stage.labels.scrollTo(clamp(scrollTop, lowest, box.top - SCROLL_MARGIN));
   }
 
   private async ask(show: (signal: AbortSignal) => Promise<void>): Promise<void> {
