@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import kineto
 import pytest
 from browser import Viewer
-from support import KERNLANE, LAUNCH, PREFIX, open_read_only, run
+from rank_jobs import ALL_REDUCE, END_SPREAD, Job
+from support import EPOCH, KERNLANE, LAUNCH, PREFIX, open_read_only, run
 from timeline_user import TimelineUser, nanos
 
 pytestmark = pytest.mark.plain_host
@@ -278,6 +279,39 @@ def test_a_lone_short_kernel_shows_in_an_hour(browser, profile):
         assert user.tooltip(x, y)[0] == "lone"
         x, y = user.point(hour, "stream 7", view=(0, hour))
         assert user.tooltip(x - 2, y)[0] == "300 events in 3.000 µs"
+        assert browser.take_errors() == []
+
+
+def test_a_brief_peak_of_memory_shows_in_a_second(browser, profile):
+    second = 10**9
+    profile.device()
+    profile.call(LAUNCH, 0, second)
+    for start, end, size in ((0, second, 1024), (second // 3, second // 3 + 1, 3072)):
+        times = {"start": EPOCH + start, "end": EPOCH + end}
+        profile.add("MEMORY", **times, bytes=size, memoryKind=3, address=size)
+    with Viewer(KERNLANE, profile.save()) as viewer:
+        user = TimelineUser(browser, viewer.url)
+        x, y = user.point(second // 3, "device memory in use", view=(0, second))
+        assert user.opacity(x, y) > 128
+        assert user.opacity(x + 8, y) == 0
+        assert user.tooltip(x + 1, y)[0] == "1.000 KiB to 4.000 KiB"
+        assert user.tooltip(x + 100, y)[0] == "1.000 KiB"
+        assert browser.take_errors() == []
+
+
+def test_ranks_end_a_collective_together(browser, tmp_path):
+    job = Job(2, steps=6).run(straggler=1)
+    assert abs(job.offset_of(1)) > 1000 * END_SPREAD
+    with Viewer(KERNLANE, job.save(tmp_path)) as viewer:
+        user = TimelineUser(browser, f"{viewer.url}#/timeline?search={ALL_REDUCE}")
+        titles = [title[:11] for title in browser.texts(".tl-group span") if "GPU" in title]
+        assert titles == ["rank 0: GPU", "rank 1: GPU"]
+        # The straggler starts last, so the first two matches are one collective on each rank.
+        user.press("n")
+        start, duration = user.selected_time()
+        user.press("n")
+        assert user.selected_time()[0] > start + 900 * US
+        assert sum(user.selected_time()) == pytest.approx(start + duration, abs=2 * END_SPREAD)
         assert browser.take_errors() == []
 
 
