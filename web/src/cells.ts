@@ -48,7 +48,8 @@ export class CellMaker {
         ? ""
         : parts.map((part) => formatCell(row[part] ?? null, field.unit)).join(" × ");
     const target = value === null ? undefined : this.link?.(field, record);
-    const shown = this.shortNames.get(whole) ?? whole;
+    const isRise = field.key.startsWith("change_") && typeof value === "number" && value > 0;
+    const shown = isRise ? `+${whole}` : (this.shortNames.get(whole) ?? whole);
     const content: Child = target === undefined ? shown : el("a", { href: target }, shown);
     const title =
       tag === "td" && value !== null && field.unit !== "prose" ? String(value) : undefined;

@@ -14,7 +14,7 @@ function scaled(value: number, step: number, units: readonly string[]): string {
   return `${value.toFixed(decimals)} ${units[unit] ?? ""}`;
 }
 
-const grouped = new Intl.NumberFormat("en-US", { maximumFractionDigits: 3 });
+const grouped = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 const significant = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 4 });
 
 export const formatDuration = (nanos: number): string =>
@@ -27,7 +27,7 @@ export const formatBandwidth = (rate: number): string =>
 export const formatCount = (count: number): string => grouped.format(count);
 export const formatPercent = (percent: number): string => `${percent.toFixed(1)}%`;
 export const formatNumber = (value: number): string =>
-  (Math.abs(value) < 1 ? significant : grouped).format(value);
+  (Math.abs(value) < 1000 ? significant : grouped).format(value);
 export const countOf = (count: number, noun: string): string =>
   `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 

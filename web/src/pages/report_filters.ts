@@ -12,9 +12,9 @@ export interface ReportEntry {
 }
 
 const FIELDS: Record<string, { label: string; hint: string; size: number }> = {
-  from: { label: "From", hint: "1.5s", size: 9 },
-  to: { label: "To", hint: "20ms", size: 9 },
-  range: { label: "In range", hint: "name", size: 10 },
+  from: { label: "From", hint: "start", size: 9 },
+  to: { label: "To", hint: "end", size: 9 },
+  range: { label: "In range", hint: "any", size: 10 },
   device: { label: "GPU", hint: "all", size: 3 },
   stream: { label: "Stream", hint: "all", size: 3 },
   process: { label: "Process", hint: "all", size: 6 },

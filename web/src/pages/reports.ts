@@ -14,8 +14,8 @@ import { filterBar, questionOf, type ReportEntry } from "./report_filters";
 const GROUPS: Record<string, string> = {
   gpu: "Totals",
   "gpu-trace": "In time order",
-  transfers: "Launches and memory",
-  layers: "Networks and counters",
+  transfers: "Work and memory",
+  layers: "Networks, counters",
   devices: "The system",
   steps: "Causes",
   breakdown: "Ranks",
