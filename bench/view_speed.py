@@ -80,7 +80,7 @@ def costs_at(viewer: Viewer, zoom: int) -> tuple[float, int]:
 def busy_times(viewer: Viewer, outline: dict[str, int]) -> list[int]:
     """Where kernels run, since an empty view is cheap."""
     times = [outline["to"] * place // PLACES for place in range(PLACES)]
-    ask = {"search": "kernel:", "pick": "next", "lane": 0}
+    ask = {"search": "kernel:", "pick": "next"}
     return [viewer.get("timeline/search", time=one, **ask)["hit"]["from"] for one in times]
 
 

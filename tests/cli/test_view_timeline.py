@@ -8,7 +8,7 @@ import kineto
 import pytest
 from browser import Viewer
 from rank_jobs import ALL_REDUCE, END_SPREAD, Job
-from support import EPOCH, KERNLANE, LAUNCH, PREFIX, open_read_only, run
+from support import EPOCH, KERNLANE, LAUNCH, PREFIX, Profile, open_read_only, run
 from timeline_user import TimelineUser, nanos
 
 pytestmark = pytest.mark.plain_host
@@ -238,6 +238,14 @@ def test_wheel_drag_keys_and_strip_move_the_view(browser, user):
     assert user.view() == pytest.approx((600 * US, 700 * US), abs=US)
 
 
+def test_a_double_click_zooms_and_a_drag_selects_nothing(browser, user):
+    browser.click_at(*user.point(600 * US, "stream 7", view=WHOLE), count=2)
+    assert user.view() == (352 * US, 952 * US)
+    browser.drag(user.point(400 * US, "stream 7"), user.point(450 * US, "stream 7"))
+    user.settle()
+    assert user.selected_time() == (502 * US, 300 * US)
+
+
 def test_the_keyboard_searches_and_walks(browser, user):
     user.press("/")
     browser.send("Input.insertText", text="GEMM")
@@ -315,6 +323,96 @@ def test_ranks_end_a_collective_together(browser, tmp_path):
         assert browser.take_errors() == []
 
 
+def test_thousands_of_streams_and_a_deep_stack(browser, profile):
+    streams, depth = 5000, 1000
+    profile.device()
+    for level in range(depth):
+        profile.range(f"kernel: level {level}", level, 10**6 - level)
+    profile.call(LAUNCH, 2000, 2100, correlation=1)
+    for stream in range(1, streams):
+        profile.kernel("quick", 3000 + stream, 4000 + stream, streamId=stream)
+    profile.kernel("slow", 3000, 50_000, correlation=1, streamId=streams)
+    with Viewer(KERNLANE, profile.save()) as viewer:
+        user = TimelineUser(browser, viewer.url)
+        user.press("k")
+        assert user.heading() == "slow"
+        assert user.links("ranges") == [f"kernel: level {level}" for level in range(800, depth)]
+        assert user.facts()["Outer ranges not listed"] == "800"
+        assert len(browser.texts(".tl-label")) < 200
+        spot = user.point(20_000, f"stream {streams}")
+        assert user.tooltip(*spot)[0] == "slow"
+        browser.type(".tl-search input", "kernel: level 99")
+        assert browser.text(".tl-count", "matches") == "11 matches"
+        assert browser.take_errors() == []
+
+
+def test_a_launch_at_the_end_of_a_range_is_inside_it_but_not_an_operator(tmp_path):
+    events = [
+        kineto.span("user_annotation", "outer", 10, 10),
+        kineto.span("user_annotation", "twin", 10, 10),
+        kineto.span("cpu_op", "aten::mm", 15, 5),
+        kineto.launch(20, 5, 1),
+        kineto.kernel("gemm", 30, 5, 1),
+    ]
+    with Viewer(KERNLANE, kineto.save(tmp_path, events)) as viewer:
+
+        def around(name):
+            hit = viewer.get("timeline/search", search=name, pick="longest")["hit"]
+            ranges = viewer.get("timeline/details", ref=hit["ref"])["ranges"]
+            return [one["label"] for one in ranges]
+
+        assert [around(name) for name in ("gemm", "twin", "outer")] == [
+            ["outer", "twin"],
+            ["outer"],
+            [],
+        ]
+
+
+def test_clocks_that_are_decades_apart(browser, profile):
+    late = 1_700_000_000 * 10**9
+    profile.device()
+    for start in (1, late + 1, late + 10**6 + 1):
+        profile.kernel("far", start - EPOCH, start - EPOCH + 500 * US, streamId=7)
+    with Viewer(KERNLANE, profile.save()) as viewer:
+        user = TimelineUser(browser, f"{viewer.url}#/timeline?search=far")
+        for place in (1, 2, 3, 1):
+            user.press("n")
+            assert browser.text(".tl-count") == f"{place} of 3"
+        assert browser.take_errors() == []
+
+
+def test_a_growing_trace_keeps_its_folds_and_selection(browser, tmp_path):
+    """A range is stored when it ends, and a GPU's work later still, so all numbers change."""
+
+    def publish(is_whole):
+        profile = Profile(tmp_path / "run.nvvp")
+        if is_whole:
+            profile.range("outer", 0, 1000 * US)
+            profile.range("inner", 800 * US, 900 * US)
+            profile.kernel("gemm", 0, 1000 * US, streamId=7)
+        profile.range("inner", 0, 400 * US)
+        profile.range("aside", 0, 350 * US, thread=2)
+        profile.range("within", 0, 300 * US, thread=2)
+        run("convert", profile.save(), "--force", "-o", tmp_path / "next.klt")
+        data = (tmp_path / "next.klt").read_bytes()
+        (tmp_path / "next.klt").write_bytes(data if is_whole else data[:-1])
+        return (tmp_path / "next.klt").rename(tmp_path / "run.klt")
+
+    with Viewer(KERNLANE, publish(is_whole=False)) as viewer:
+        user = TimelineUser(browser, f"{viewer.url}#/timeline?search=inner")
+        user.click(".tl-label", "thread 2")
+        user.press("n")
+        assert browser.text(".tl-count") == "1 of 1"
+        publish(is_whole=True)
+        browser.text(".tl-count", "2 matches")
+        browser.box(".tl-label", "stream 7")
+        assert user.view() == (0, 1000 * US)
+        assert (user.heading(), user.links("ranges")) == ("inner", ["outer"])
+        assert user.selected_time() == (0, 400 * US)
+        assert browser.texts("[aria-expanded=false] span") == ["thread 2"]
+        assert browser.take_errors() == []
+
+
 @pytest.mark.parametrize(
     ("route", "parameters", "status"),
     [
@@ -325,7 +423,7 @@ def test_ranks_end_a_collective_together(browser, tmp_path):
         ("viewport", {"from": 0, "to": 9, "buckets": 0}, 400),
         ("details", {"ref": "op"}, 400),
         ("details", {"ref": "op:4"}, 404),
-        ("search", {"search": "a", "pick": "any", "time": 0, "lane": 0}, 400),
+        ("search", {"search": "a", "pick": "any", "time": 0}, 400),
     ],
 )
 def test_a_wrong_request_is_refused(small, route, parameters, status):

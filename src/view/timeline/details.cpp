@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "base/units.h"
 #include "model/arguments.h"
 #include "model/names.h"
@@ -10,6 +12,7 @@ namespace kernlane::timeline {
 namespace {
 
 constexpr size_t kMostWorkListed = 64;
+constexpr size_t kMostRangesListed = 200;
 
 std::string in_words(const Dimensions& size) {
   return fmt::format("{} × {} × {}", size[0], size[1], size[2]);
@@ -21,12 +24,15 @@ class DetailsMaker {
 
   Details make(RecordRef ref) && {
     visit_table(trace_, ref.table, [&]<class Table>(const Table& rows) {
-      // A file that is being recorded can differ between two loads.
+      // The file can have been replaced between two loads.
       if (ref.record < rows.size()) add(typename Table::RowId{ref.record});
     });
-    std::erase_if(details_.ranges, [&](RecordRef range) {
-      return range.table == ref.table && range.record == ref.record;
-    });
+    std::vector<RecordRef>& ranges = details_.ranges;
+    if (ranges.size() > kMostRangesListed) {
+      add_text("Outer ranges not listed",
+               format_count(static_cast<int64_t>(ranges.size() - kMostRangesListed)));
+      ranges.erase(ranges.begin(), ranges.end() - kMostRangesListed);
+    }
     return std::move(details_);
   }
 
@@ -38,7 +44,7 @@ class DetailsMaker {
       const Nanos launched = trace_.api_calls.start[call];
       add_duration("After its launch began", ops.start[op] - launched);
       add_captures_ranges(op);
-      add_ranges(trace_.api_calls.thread[call], {launched, launched});
+      add_ranges_open_at(trace_.api_calls.thread[call], launched);
     }
     if (ops.shape[op].valid()) add_shape(ops.shape[op]);
     if (ops.kind[op] == OpKind::kMemcpy || ops.kind[op] == OpKind::kMemset) add_copy(op);
@@ -51,7 +57,7 @@ class DetailsMaker {
     add_text("Interface", name_of(calls.kind[call]));
     add_unless_zero("Returned", calls.status[call]);
     add_unless_zero("Correlation", calls.correlation[call]);
-    add_ranges(calls.thread[call], {calls.start[call], calls.start[call]});
+    add_ranges_open_at(calls.thread[call], calls.start[call]);
     std::vector<GpuOpId> work;
     for (const GpuOpId op : trace_.gpu_ops.ids()) {
       if (trace_.gpu_ops.launch[op] == call) work.push_back(op);
@@ -63,7 +69,7 @@ class DetailsMaker {
   void add(RangeId range) {
     const Ranges& ranges = trace_.ranges;
     add_text("Domain", trace_.strings[ranges.domain[range]]);
-    add_ranges(ranges.thread[range], {ranges.start[range], ranges.end[range]});
+    add_ranges_around(range);
     std::vector<GpuOpId> work(trace_.launch_order.begin() + ranges.first_launch[range],
                               trace_.launch_order.begin() + ranges.end_launch[range]);
     for (size_t place = ranges.first_capture[range]; place < ranges.end_capture[range]; ++place) {
@@ -145,19 +151,40 @@ class DetailsMaker {
     const ReplayId replay =
         ReplayId::at(std::ranges::lower_bound(replays.op, op) - replays.op.begin());
     if (replay.value == replays.size() || replays.op[replay] != op) return;
-    add_ranges(replays.capture_thread[replay],
-               {replays.capture_time[replay], replays.capture_time[replay]});
+    add_ranges_open_at(replays.capture_thread[replay], replays.capture_time[replay]);
   }
 
-  void add_ranges(ThreadId thread, TimeSpan time) {
+  // As the reports count them: a range holds a call at its very end, and an operator does not.
+  void add_ranges_open_at(ThreadId thread, Nanos time) {
+    const Ranges& ranges = index_.scope.trace.ranges;
+    add_ranges(thread, time, [&](RangeId range) {
+      return ranges.end[range] > time || ranges.start[range] == time ||
+             ranges.kind[range] != RangeKind::kOperator;
+    });
+  }
+
+  // Of two with the same times, the first is drawn above and counts as the outer.
+  void add_ranges_around(RangeId inner) {
+    const Ranges& ranges = index_.scope.trace.ranges;
+    add_ranges(ranges.thread[inner], ranges.start[inner], [&](RangeId range) {
+      if (ranges.end[range] != ranges.end[inner]) return ranges.end[range] > ranges.end[inner];
+      return ranges.start[range] < ranges.start[inner] || range < inner;
+    });
+  }
+
+  // `holds` chooses among those that touch the time.
+  template <class Holds>
+  void add_ranges(ThreadId thread, Nanos time, const Holds& holds) {
+    const Ranges& ranges = index_.scope.trace.ranges;
+    const TimeSpan near{saturating_add(time, -1), saturating_add(time, 1)};
     for (const LaneId id : index_.lane_ids()) {
       const LaneTrack& track = index_.track_of(id);
       if (track.table != SliceTable::kRanges || track.head.thread != thread) continue;
-      const Lane& lane = index_.lane(id);
-      for (const uint32_t record : lane.within({time.start, saturating_add(time.start, 1)})) {
-        const RangeKind kind = index_.scope.trace.ranges.kind[{record}];
-        if (lane.times().end[record] >= time.end && kind != RangeKind::kOsCall &&
-            std::ranges::count(details_.ranges, record, &RecordRef::record) == 0)
+      for (const uint32_t record : index_.lane(id).within(near)) {
+        const RangeId range{record};
+        if (ranges.kind[range] == RangeKind::kOsCall || ranges.kind[range] == RangeKind::kMark)
+          continue;
+        if (ranges.end[range] >= time && holds(range) && listed_ranges_.insert(record).second)
           details_.ranges.push_back({SliceTable::kRanges, record});
       }
     }
@@ -186,6 +213,7 @@ class DetailsMaker {
   const Index& index_;
   const Trace& trace_;
   Details details_;
+  std::set<uint32_t> listed_ranges_;
 };
 
 }  // namespace

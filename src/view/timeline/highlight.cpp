@@ -9,7 +9,20 @@ namespace {
 
 bool holds_text(std::string_view name, std::string_view text) {
   const auto lower = [](unsigned char letter) { return std::tolower(letter); };
-  return text.empty() || !std::ranges::search(name, text, {}, lower, lower).empty();
+  return !std::ranges::search(name, text, {}, lower, lower).empty();
+}
+
+// An empty text or kind asks nothing.
+Highlight choose(const Index& index, std::string_view kind, std::string_view text) {
+  const StringPool& strings = index.scope.trace.strings;
+  std::vector<bool> holds;
+  for (const StringId id : IdRange<StringId>(text.empty() ? 0 : strings.size()))
+    holds.push_back(holds_text(strings[id], text));
+  const auto has_text = [&](StringId name) { return name.valid() && holds[name.value]; };
+  return {index, [&](RecordRef ref) {
+            return (text.empty() || has_text(index.name_of(ref))) &&
+                   (kind.empty() || index.kind_of(ref) == kind);
+          }};
 }
 
 }  // namespace
@@ -95,22 +108,13 @@ std::vector<int64_t> Highlight::density(const Grid& grid) const {
 }
 
 Highlight search(const Index& index, std::string_view text) {
-  // Names hold colons too, as "aten::mm" does, so the text is tried both ways.
+  // Names hold colons too, as "aten::mm" and "step: 1" do.
   const size_t colon = text.find(':');
-  const bool has_kind = colon != std::string_view::npos;
-  const std::string_view kind = text.substr(0, colon);
-  const StringPool& strings = index.scope.trace.strings;
-  std::vector<bool> holds_all(strings.size());
-  std::vector<bool> holds_rest(strings.size());
-  for (const StringId id : IdRange<StringId>(strings.size())) {
-    holds_all[id.value] = holds_text(strings[id], text);
-    holds_rest[id.value] = has_kind && holds_text(strings[id], text.substr(colon + 1));
+  if (colon != std::string_view::npos && colon > 0 && !text.substr(colon).starts_with("::")) {
+    Highlight of_kind = choose(index, text.substr(0, colon), text.substr(colon + 1));
+    if (of_kind.size() > 0) return of_kind;
   }
-  return {index, [&](RecordRef ref) {
-            const StringId name = index.name_of(ref);
-            return name.valid() && (holds_all[name.value] ||
-                                    (holds_rest[name.value] && index.kind_of(ref) == kind));
-          }};
+  return choose(index, "", text);
 }
 
 }  // namespace kernlane::timeline

@@ -45,7 +45,7 @@ class Highlight {
 };
 
 // The records whose name holds `text`, in either case. "kernel:gemm" finds only those of one kind,
-// and "kernel:" all of them.
+// and "kernel:" all of them. If there is none of that kind, the whole text is sought in names.
 Highlight search(const Index& index, std::string_view text);
 
 }  // namespace kernlane::timeline

@@ -128,6 +128,23 @@ LaneId Index::lane_of(RecordRef ref) const {
   return {};
 }
 
+RecordRef Index::find_again(RecordRef old, TimeSpan time) const {
+  RecordRef found = old;
+  for (const LaneId id : lane_ids()) {
+    if (track_of(id).table != old.table) continue;
+    const Times times = lane(id).times();
+    const std::span records =
+        lane(id).within({time.start, std::max(time.end, saturating_add(time.start, 1))});
+    if (records.empty() || times.start[records.front()] != time.start ||
+        times.end[records.back()] != time.end)
+      continue;
+    found.record =
+        std::ranges::max(records, {}, [&](uint32_t one) { return times.of(one).duration(); });
+    if (found.record == old.record) break;
+  }
+  return found;
+}
+
 StringId Index::name_of(RecordRef ref) const {
   if (ref.table == SliceTable::kGpuOps) return scope.shown_name(GpuOpId{ref.record});
   return visit_table(scope.trace, ref.table,

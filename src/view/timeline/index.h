@@ -62,6 +62,9 @@ class Index {
 
   // None if there is no such record, or it is not drawn.
   LaneId lane_of(RecordRef ref) const;
+  // A growing trace numbers its records anew. This is the one that was `old` and took `time`, or
+  // was the longest of a fold that did.
+  RecordRef find_again(RecordRef old, TimeSpan time) const;
   // A kernel's is demangled.
   StringId name_of(RecordRef ref) const;
   // "kernel", "api", "operator"...

@@ -97,6 +97,7 @@ bool Lane::holds(uint32_t record) const {
 
 std::vector<Fold> Lane::folds(const Grid& grid) const {
   std::vector<Fold> found;
+  if (grid.buckets == 0) return found;
   size_t position = count_before(grid.start);
   const size_t end = count_before(grid.end());
   found.reserve(std::min(end - position, grid.buckets) + 1);

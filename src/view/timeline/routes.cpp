@@ -41,13 +41,27 @@ void write_titles(Json& json, const Trace& trace, const Group& group) {
   json.field("title", title).field("note", note);
 }
 
+// Keys stay the same as a trace grows, while places in the lists do not.
+std::string key_of(const Group& group) {
+  return group.device.valid() ? fmt::format("g{}", group.device.value)
+                              : fmt::format("p{}", group.process.value);
+}
+
+std::string key_of(const Group& group, const LaneTrack& track) {
+  const TrackHead& head = track.head;
+  const uint32_t place = head.thread.valid() ? head.thread.value : head.stream.value;
+  return fmt::format("{}.{}{}.{}", key_of(group), prefix_of(track.table),
+                     static_cast<int>(head.kind), place == kNoNumber ? "" : std::to_string(place));
+}
+
 void write_group(Json& json, const Index& index, const Group& group) {
   write_titles(json, index.scope.trace, group);
-  json.field("isGpu", group.device.valid());
+  json.field("key", key_of(group)).field("isGpu", group.device.valid());
   json.key("tracks").array([&] {
     for (const size_t id : group.tracks) {
       const LaneTrack& track = index.tracks()[id];
       json.object([&] {
+        json.field("key", key_of(group, track));
         json.field("name", name_of(track)).field("table", prefix_of(track.table));
         json.field("firstLane", track.first_lane.value).field("lanes", track.lanes);
         json.field("note", note_on(index.scope.trace, track.head)).field("records", track.records);
@@ -113,22 +127,35 @@ RecordRef parse_ref(std::string_view text) {
   bad_request(fmt::format("a record is named like op:17, not '{}'", text));
 }
 
+std::string owner_of(const Trace& trace, const TrackHead& track) {
+  if (!track.device.valid()) return title_of(trace, track.process);
+  const uint32_t rank = trace.processes.rank[track.process];
+  const std::string gpu = title_of(trace, track.device);
+  return rank == kNoNumber ? gpu : fmt::format("rank {}: {}", rank, gpu);
+}
+
+// The page may have its `ref` from an earlier snapshot, and so adds the times that it saw.
+RecordRef record_in(const Session& session, const Request& request) {
+  const auto& timeline = session.lazy<Timeline>();
+  const RecordRef ref = parse_ref(request.text("ref"));
+  if (session.generation() == 1 || !request.has("from")) return ref;
+  return timeline.index.find_again(ref, timeline.span_in(request));
+}
+
 Reply reply_details(const Session& session, const Request& request) {
   const auto& timeline = session.lazy<Timeline>();
   const Index& index = timeline.index;
-  const RecordRef ref = parse_ref(request.text("ref"));
+  const RecordRef ref = record_in(session, request);
   const LaneId lane = index.lane_of(ref);
   if (!lane.valid()) not_found(fmt::format("This trace has no record {}.", request.text("ref")));
   const Details details = describe(index, session.load(Needs::all_columns())->trace, ref);
   const Trace& trace = session.trace();
   const TrackHead& head = index.track_of(lane).head;
-  const std::string owner =
-      head.device.valid() ? title_of(trace, head.device) : title_of(trace, head.process);
   Json json;
   json.object([&] {
     write_place(json, timeline, lane, ref.record);
     json.field("name", trace.strings[index.name_of(ref)]);
-    json.field("where", fmt::format("{}, {}", owner, head.name));
+    json.field("where", fmt::format("{}, {}", owner_of(trace, head), head.name));
     write_properties(json.key("properties"), details.properties);
     write_properties(json.key("arguments"), details.arguments);
     write_places(json.key("launch"), timeline, details.launch);
@@ -138,22 +165,32 @@ Reply reply_details(const Session& session, const Request& request) {
   return Reply::json(json);
 }
 
-// From the position that `time` and `lane` give. `next` takes a match that lies just there.
-std::optional<Highlight::Hit> pick(const Timeline& timeline, const Highlight& matches,
+// Just before or after the record `ref`, or else at `time`.
+Highlight::Position position_in(const Session& session, const Request& request, bool after) {
+  const auto& timeline = session.lazy<Timeline>();
+  if (request.has("ref")) {
+    const RecordRef ref = record_in(session, request);
+    if (const LaneId lane = timeline.index.lane_of(ref); lane.valid()) {
+      return {timeline.index.lane(lane).times().start[ref.record],
+              LaneId{lane.value + (after ? 1U : 0U)}};
+    }
+  }
+  return {timeline.from_page(request, "time"), LaneId{0}};
+}
+
+std::optional<Highlight::Hit> pick(const Session& session, const Highlight& matches,
                                    const Request& request) {
   const std::string which = request.text("pick");
   if (which == "longest") return matches.longest();
-  const Highlight::Position position{timeline.from_page(request, "time"),
-                                     LaneId::at(request.integer("lane", 0, INT32_MAX))};
-  if (which == "next") return matches.first_from(position);
-  if (which == "previous") return matches.last_before(position);
+  if (which == "next") return matches.first_from(position_in(session, request, true));
+  if (which == "previous") return matches.last_before(position_in(session, request, false));
   bad_request("pick must be next, previous or longest");
 }
 
 Reply reply_search(const Session& session, const Request& request) {
   const auto& timeline = session.lazy<Timeline>();
   const std::shared_ptr<const Highlight> matches = timeline.matches(request.text("search"));
-  const std::optional<Highlight::Hit> hit = pick(timeline, *matches, request);
+  const std::optional<Highlight::Hit> hit = pick(session, *matches, request);
   Json json;
   json.object([&] {
     json.field("count", matches->size());

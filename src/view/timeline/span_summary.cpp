@@ -83,7 +83,7 @@ ResultTable names_table(std::span<const Total> totals, TimeSpan span, Part part,
 ResultTable devices_table(const Index& index, TimeSpan span) {
   ResultTable table;
   table.key = "devices";
-  table.title = "GPUs";
+  table.title = "Busy time";
   table.add_fields({{"process", "Process", Unit::kText},
                     {"device", "GPU", Unit::kText},
                     {"busy_ns", "Busy", Unit::kNanos},

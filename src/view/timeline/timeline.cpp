@@ -30,9 +30,11 @@ Timeline::Timeline(const view::Session& session)
       origin_(session.trace().span.empty() ? 0 : session.trace().span.start) {}
 
 Nanos Timeline::from_page(const view::Request& request, std::string_view parameter) const {
-  // So that the difference of two, rounded to whole buckets, cannot overflow.
-  constexpr Nanos kFarthest = Nanos{1} << 60;
-  return saturating_add(origin_, request.integer(parameter, -kFarthest, kFarthest));
+  // Room for a trace that counts from both a machine's start and 1970, and yet the difference of
+  // two, rounded to whole buckets, cannot overflow.
+  constexpr Nanos kLeast = -(Nanos{1} << 60);
+  constexpr Nanos kMost = Nanos{1} << 62;
+  return saturating_add(origin_, request.integer(parameter, kLeast, kMost));
 }
 
 TimeSpan Timeline::span_in(const view::Request& request) const {
@@ -45,11 +47,13 @@ std::string Timeline::label_of(RecordRef ref) const {
   constexpr size_t kWidth = 72;
   const StringId name = index.name_of(ref);
   const std::scoped_lock lock(labelling_);
-  std::string& label = labels_[name.value];
+  const bool is_symbol = ref.table == SliceTable::kGpuOps;
+  std::string& label = labels_[(uint64_t{name.value} * 2) + (is_symbol ? 1 : 0)];
   if (label.empty()) {
     const std::array whole{printable(index.scope.trace.strings[name])};
-    const NameKind kind = ref.table == SliceTable::kGpuOps ? NameKind::kSymbol : NameKind::kLabel;
+    const NameKind kind = is_symbol ? NameKind::kSymbol : NameKind::kLabel;
     label = without_preamble(shorten_names(whole, kind, kWidth, "…").front());
+    if (label.empty()) label = "(no name)";
   }
   return label;
 }

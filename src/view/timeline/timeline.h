@@ -33,7 +33,7 @@ class Timeline {
   Nanos origin_;
 
   mutable std::mutex labelling_;
-  mutable tsl::robin_map<uint32_t, std::string> labels_;
+  mutable tsl::robin_map<uint64_t, std::string> labels_;
   mutable std::mutex searching_;
   mutable std::string sought_;
   mutable std::shared_ptr<const Highlight> matches_;

@@ -14,10 +14,10 @@ constexpr size_t kMostRows = 1'500;
 
 // In the order of CriticalPath::Step.
 constexpr auto kStepNames =
-    std::to_array<std::array<std::string_view, 2>>({{"path-gpu", "GPU work"},
-                                                    {"path-call", "API call"},
+    std::to_array<std::array<std::string_view, 2>>({{"path-gpu", "GPU"},
+                                                    {"path-call", "API"},
                                                     {"path-operator", "Operator or layer"},
-                                                    {"path-host", "Host code"},
+                                                    {"path-host", "Host"},
                                                     {"path-latency", "Waiting to start"}});
 
 class ViewportWriter {

@@ -1,16 +1,27 @@
+import { formatCount } from "../format";
 import { type Camera, clamp } from "./camera";
-import type { Picture, Reading, Slice } from "./picture";
+import type { Name, Picture, Reading, Slice } from "./picture";
 import type { Counter, Span } from "./protocol";
 import type { Palette } from "./surface";
 
 // A lone short kernel stays visible however far the view is zoomed out.
 const NARROWEST_SLICE = 2;
 const NARROWEST_LABEL = 26;
+const NARROWEST_CROWD_LABEL = 80;
 const LABEL_MARGIN = 4;
 
 export interface Band {
   readonly top: number;
   readonly height: number;
+}
+
+/** What gets one label: a slice, or a crowd of narrow ones that run together in one colour. */
+interface Block {
+  readonly name: Name;
+  readonly isCrowd: boolean;
+  readonly left: number;
+  right: number;
+  count: number;
 }
 
 /** Draws the things of a timeline, each in a band across the canvas. */
@@ -37,25 +48,39 @@ export class Brush {
     this.pen.globalAlpha = 1;
   }
 
-  slices(slices: readonly Slice[], band: Band, opacity = 1): void {
+  slices(all: readonly Slice[], band: Band, opacity = 1): void {
     const { pen, camera, palette } = this;
     const height = band.height - (band.height > 4 ? 1 : 0);
+    const blocks: Block[] = [];
     let painted = -Infinity;
-    for (const slice of slices) {
+    pen.globalAlpha = opacity;
+    for (const slice of all) {
       if (slice.to < camera.from || slice.from > camera.to) continue;
       const [left, width] = this.extent(slice);
+      const hasEdge = width > 4;
       // Translucent slices must not overlap, or crowds would look darker.
       const start = opacity < 1 ? Math.max(left, painted) : left;
-      painted = Math.max(start, left + width - (width > 4 ? 1 : 0));
-      pen.globalAlpha = opacity;
+      const last = blocks.at(-1);
+      const continues = !hasEdge && left <= painted && last?.isCrowd && last.name === slice.name;
+      painted = Math.max(start, left + width - (hasEdge ? 1 : 0));
       pen.fillStyle = palette.of(slice.name);
       pen.fillRect(start, band.top, painted - start, height);
-      if (height < 12 || width < NARROWEST_LABEL || slice.count > 1) continue;
-      pen.globalAlpha = 1;
-      pen.fillStyle = opacity < 1 ? palette.muted : palette.ink;
-      this.label(slice.name.label, Math.max(left, 0), Math.min(painted, camera.width), band);
+      if (continues) {
+        last.right = painted;
+        last.count += slice.count;
+      } else {
+        blocks.push({
+          name: slice.name,
+          left,
+          right: painted,
+          count: slice.count,
+          isCrowd: !hasEdge,
+        });
+      }
     }
     pen.globalAlpha = 1;
+    pen.fillStyle = opacity < 1 ? palette.muted : palette.ink;
+    if (height >= 12) for (const block of blocks) this.label(block, band);
   }
 
   outline(span: Span, band: Band, colour: string): void {
@@ -90,7 +115,8 @@ export class Brush {
     for (const reading of readings) {
       const x = clamp(camera.x(reading.time), -8, camera.width + 8);
       start ??= x;
-      for (const value of [held, reading.least, reading.most, reading.last]) path.lineTo(x, y(value));
+      for (const value of [held, reading.least, reading.most, reading.last])
+        path.lineTo(x, y(value));
       held = reading.last;
     }
     if (start === undefined) return;
@@ -105,8 +131,13 @@ export class Brush {
     pen.globalAlpha = 1;
   }
 
-  private label(text: string, left: number, right: number, band: Band): void {
+  private label(block: Block, band: Band): void {
+    const { name, count } = block;
+    const [left, right] = [Math.max(block.left, 0), Math.min(block.right, this.camera.width)];
+    if (right - left < (count > 1 ? NARROWEST_CROWD_LABEL : NARROWEST_LABEL)) return;
     const room = right - left - 2 * LABEL_MARGIN;
+    const fitting = this.pen.measureText(name.label).width <= room ? name.label : name.brief;
+    const text = count > 1 ? `${formatCount(count)} events` : fitting;
     let shown = text;
     let width = this.pen.measureText(shown).width;
     for (let letters = text.length; width > room; width = this.pen.measureText(shown).width) {

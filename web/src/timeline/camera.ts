@@ -1,6 +1,8 @@
 import type { Span } from "./protocol";
 
 const NARROWEST = 10;
+// Of the whole trace. Past it, neighbouring pixels would have the same time in a double.
+const NARROWEST_SHARE = 2 ** -44;
 
 export function clamp(value: number, least: number, most: number): number {
   return Math.max(least, Math.min(most, value));
@@ -69,6 +71,7 @@ export class Camera implements Span {
   }
 
   private allowed(duration: number): number {
-    return clamp(duration, NARROWEST, this.limits.to - this.limits.from);
+    const whole = this.limits.to - this.limits.from;
+    return clamp(duration, Math.max(NARROWEST, whole * NARROWEST_SHARE), whole);
   }
 }

@@ -17,7 +17,10 @@ export function pointIn(element: Element, event: MouseEvent): Point {
 }
 
 /** `begin` is called at each press of the main button, and says what the drag does. */
-export function onDrag(element: HTMLElement, begin: (start: Point, event: PointerEvent) => Drag): void {
+export function onDrag(
+  element: HTMLElement,
+  begin: (start: Point, event: PointerEvent) => Drag,
+): void {
   element.addEventListener("pointerdown", (press) => {
     if (press.button !== 0) return;
     const start = pointIn(element, press);

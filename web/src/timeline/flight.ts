@@ -52,7 +52,8 @@ export class Flight {
   private move(seconds: number): void {
     const { camera, selected } = this.scene;
     const middle = selected ? camera.x((selected.from + selected.to) / 2) : -1;
-    const aim = this.pointer() ?? (middle >= 0 && middle <= camera.width ? middle : camera.width / 2);
+    const aim =
+      this.pointer() ?? (middle >= 0 && middle <= camera.width ? middle : camera.width / 2);
     for (const code of this.held) {
       const [pan, zoom] = MOVES[code] ?? [0, 0];
       camera.pan(pan * seconds * SCREENS_A_SECOND * camera.width);

@@ -46,7 +46,14 @@ export function listenToKeys(parts: Parts, signal: AbortSignal): void {
   const actions = actionsOf(parts);
   const flight = new Flight(scene, () => stage.pointer?.x);
   const press = (event: KeyboardEvent): void => {
-    if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog")) return;
+    if (
+      event.defaultPrevented ||
+      event.ctrlKey ||
+      event.metaKey ||
+      event.altKey ||
+      document.querySelector("dialog")
+    )
+      return;
     if (event.key === "Escape" && event.target === toolbar.field) {
       event.preventDefault();
       stage.tracks.canvas.focus();

@@ -7,14 +7,13 @@ const THIN_LANE_HEIGHT = 3;
 const PADDING = 3;
 const MOST_THIN_LANES = 16;
 // Deeper tracks start folded, or one Python stack would fill the screen.
-const MOST_LANES_AT_FIRST = 10;
+const MOST_LANES_AT_FIRST = 16;
 
 interface Box {
   readonly top: number;
   readonly height: number;
 }
 
-/** `key` names a row across reloads of a growing trace. */
 export type Row = Box & { readonly key: string; readonly isOpen: boolean } & (
     | { readonly type: "group"; readonly id: number; readonly group: Group }
     | { readonly type: "track"; readonly track: Track }
@@ -35,8 +34,15 @@ function shownLanes(row: Pick<TrackRow, "isOpen" | "track">): number {
   return row.isOpen ? row.track.lanes : Math.min(row.track.lanes, MOST_THIN_LANES);
 }
 
-function holds(track: Track, lane: number): boolean {
-  return lane >= track.firstLane && lane < track.firstLane + track.lanes;
+/** A binary search: those that pass the test come first. */
+function countWhile<Item>(items: readonly Item[], test: (item: Item) => boolean): number {
+  let [least, most] = [0, items.length];
+  while (least < most) {
+    const middle = (least + most) >>> 1;
+    if (test(items[middle] as Item)) least = middle + 1;
+    else most = middle;
+  }
+  return least;
 }
 
 function boxOf(row: TrackRow, depth: number): LaneBox {
@@ -52,28 +58,38 @@ export class Layout {
   /** The keys of the rows that the user has folded or unfolded. */
   toggled = new Set<string>();
   outline: Outline = { from: 0, to: 0, groups: [] };
+  /** Each track with the row that shows or hides it, in the order of their lanes. */
+  private homes: (readonly [Track, Row])[] = [];
 
   arrange(): void {
     const rows: Row[] = [];
     let top = 0;
-    const add = (row: Row): void => {
+    const add = (row: Row): Row => {
       rows.push(row);
       top += row.height;
+      return row;
     };
+    this.homes = [];
     this.outline.groups.forEach((group, id) => {
-      const key = String(id);
+      const { key } = group;
       const isOpen = !this.toggled.has(key);
-      add({ type: "group", key, id, group, isOpen, top, height: GROUP_HEIGHT });
-      if (!isOpen) return;
-      group.tracks.forEach((track, index) => {
-        const trackKey = `${id}.${index}`;
-        const state = { track, isOpen: this.isTrackOpen(track, trackKey) };
+      const heading = add({ type: "group", key, id, group, isOpen, top, height: GROUP_HEIGHT });
+      for (const track of group.tracks) {
+        const state = { track, key: track.key, isOpen: this.isTrackOpen(track) };
         const height = Math.max(LANE_HEIGHT, shownLanes(state) * laneHeight(state)) + 2 * PADDING;
-        add({ type: "track", key: trackKey, ...state, top, height });
-      });
-      for (const counter of group.counters)
-        add({ type: "counter", key: `c${counter.id}`, counter, isOpen, top, height: COUNTER_HEIGHT });
+        this.homes.push([track, isOpen ? add({ type: "track", ...state, top, height }) : heading]);
+      }
+      for (const counter of isOpen ? group.counters : [])
+        add({
+          type: "counter",
+          key: `c${counter.id}`,
+          counter,
+          isOpen,
+          top,
+          height: COUNTER_HEIGHT,
+        });
     });
+    this.homes.sort(([one], [other]) => one.firstLane - other.firstLane);
     this.rows = rows;
     this.height = top;
   }
@@ -85,17 +101,15 @@ export class Layout {
 
   /** Unfolds whatever hides the lane. */
   expose(lane: number): void {
-    this.outline.groups.forEach((group, id) => {
-      group.tracks.forEach((track, index) => {
-        if (!holds(track, lane)) return;
-        if (this.toggled.has(String(id))) this.toggle(String(id));
-        if (!this.isTrackOpen(track, `${id}.${index}`)) this.toggle(`${id}.${index}`);
-      });
-    });
+    const [track, row] = this.homeOf(lane) ?? [];
+    if (row?.type === "group") this.toggle(row.key);
+    if (track && !this.isTrackOpen(track)) this.toggle(track.key);
   }
 
   rowsBetween(top: number, bottom: number): Row[] {
-    return this.rows.filter((row) => row.top <= bottom && row.top + row.height > top);
+    const first = countWhile(this.rows, (row) => row.top + row.height <= top);
+    const end = countWhile(this.rows, (row) => row.top <= bottom);
+    return this.rows.slice(first, end);
   }
 
   lanesBetween(top: number, bottom: number): LaneBox[] {
@@ -104,23 +118,25 @@ export class Layout {
       if (row.type !== "track") continue;
       const depthAt = (y: number): number => Math.floor((y - row.top - PADDING) / laneHeight(row));
       const last = Math.min(depthAt(bottom), shownLanes(row) - 1);
-      for (let depth = Math.max(depthAt(top), 0); depth <= last; depth++) boxes.push(boxOf(row, depth));
+      for (let depth = Math.max(depthAt(top), 0); depth <= last; depth++)
+        boxes.push(boxOf(row, depth));
     }
     return boxes;
   }
 
   /** For a lane that is folded away, the box of what hides it. */
   boxOfLane(lane: number): Box | undefined {
-    for (const row of this.rows) {
-      if (row.type === "track" && holds(row.track, lane))
-        return boxOf(row, Math.min(lane - row.track.firstLane, shownLanes(row) - 1));
-      if (row.type === "group" && !row.isOpen && row.group.tracks.some((one) => holds(one, lane)))
-        return row;
-    }
-    return undefined;
+    const [, row] = this.homeOf(lane) ?? [];
+    if (row?.type !== "track") return row;
+    return boxOf(row, Math.min(lane - row.track.firstLane, shownLanes(row) - 1));
   }
 
-  private isTrackOpen(track: Track, key: string): boolean {
-    return track.lanes <= MOST_LANES_AT_FIRST !== this.toggled.has(key);
+  private homeOf(lane: number): readonly [Track, Row] | undefined {
+    return this.homes[countWhile(this.homes, ([track]) => track.firstLane + track.lanes <= lane)];
+  }
+
+  private isTrackOpen(track: Track): boolean {
+    const isOpenAtFirst = track.lanes <= MOST_LANES_AT_FIRST;
+    return isOpenAtFirst !== this.toggled.has(track.key);
   }
 }

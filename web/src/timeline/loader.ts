@@ -15,7 +15,8 @@ export class Loader {
   picture: Picture | undefined;
   private isWaiting = false;
   private isStale = false;
-  private refused = "";
+  /** The latest wish. Asking for it again would bring the same answer. */
+  private asked = "";
 
   constructor(
     private readonly signal: AbortSignal,
@@ -26,14 +27,15 @@ export class Loader {
   /** The trace has changed. The old picture is shown until the next one comes. */
   invalidate(): void {
     this.isStale = true;
-    this.refused = "";
+    this.asked = "";
   }
 
   /** Whether the picture meets the need. If not, `wish` is asked for. */
   ensure(need: Wish, wish = need): boolean {
     if (this.isWaiting) return false;
     if (!this.isStale && this.picture?.serves(need)) return true;
-    if (this.refused === JSON.stringify(wish)) return true;
+    if (this.asked === JSON.stringify(wish)) return true;
+    this.asked = JSON.stringify(wish);
     void this.load(wish);
     return false;
   }
@@ -52,7 +54,6 @@ export class Loader {
       const reply = await getJson<ViewportReply>("timeline/viewport", parameters, this.signal);
       this.picture = new Picture(wish, reply);
     } catch (error) {
-      this.refused = JSON.stringify(wish);
       this.onError(error);
     }
     this.isWaiting = false;

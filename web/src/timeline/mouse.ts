@@ -1,7 +1,7 @@
 import { clamp, widened } from "./camera";
 import { type Drag, onDrag, type Point, pointIn } from "./drag";
 import { STRIP_HEIGHT, wholeCamera } from "./head_painter";
-import { sliceAt } from "./pointing";
+import { sliceAt, targetOf } from "./pointing";
 import type { Span } from "./protocol";
 import type { Scene } from "./scene";
 import type { Selection } from "./selection";
@@ -16,6 +16,9 @@ function between(one: number, other: number): Span {
 
 /** What the wheel and the pointer do on the tracks, the ruler and the strip. */
 export class Mouse {
+  private hasDragged = false;
+  private clicked: Span | undefined;
+
   constructor(
     private readonly scene: Scene,
     private readonly stage: Stage,
@@ -25,25 +28,43 @@ export class Mouse {
   listen(): void {
     const { stage, scene } = this;
     const [tracks, head] = [stage.tracks.canvas, stage.head.canvas];
-    onDrag(tracks, (start, press) => (press.shiftKey ? this.markSpan(start) : this.pan(start)));
-    onDrag(head, (start) => (start.y < STRIP_HEIGHT ? this.dragStrip(start) : this.markSpan(start)));
+    onDrag(tracks, (start, press) => {
+      this.hasDragged = press.shiftKey;
+      return press.shiftKey ? this.markSpan(start) : this.pan(start);
+    });
+    onDrag(head, (start) =>
+      start.y < STRIP_HEIGHT ? this.dragStrip(start) : this.markSpan(start),
+    );
     for (const canvas of [tracks, head]) {
       const turn = (event: WheelEvent): void => {
         this.turnWheel(event, pointIn(canvas, event).x);
       };
       canvas.addEventListener("wheel", turn, { passive: false });
     }
-    tracks.addEventListener("dblclick", (event) => {
-      const found = sliceAt(scene, pointIn(tracks, event));
-      if (found) scene.camera.show(widened(found.slice, 0.5));
-      scene.changed();
+    tracks.addEventListener("click", (event) => {
+      if (!this.hasDragged) this.click(pointIn(tracks, event), event.detail > 1);
     });
     for (const type of ["pointermove", "pointerleave"] as const) {
       tracks.addEventListener(type, (event) => {
-        stage.pointer = type === "pointermove" && event.buttons === 0 ? pointIn(tracks, event) : undefined;
+        stage.pointer =
+          type === "pointermove" && event.buttons === 0 ? pointIn(tracks, event) : undefined;
         scene.changed();
       });
     }
+  }
+
+  /** The first of two clicks can scroll, so the second means the same slice wherever it lands. */
+  private click(point: Point, isSecond: boolean): void {
+    const { scene, selection } = this;
+    if (isSecond) {
+      if (this.clicked) scene.camera.show(widened(this.clicked, 0.5));
+      scene.changed();
+      return;
+    }
+    const found = sliceAt(scene, point);
+    this.clicked = found?.slice;
+    if (found) selection.select(targetOf(found.lane.table, found.slice));
+    else selection.clear();
   }
 
   private turnWheel(event: WheelEvent, x: number): void {
@@ -59,19 +80,14 @@ export class Mouse {
   }
 
   private pan(start: Point): Drag {
-    const { scene, stage, selection } = this;
+    const { scene, stage } = this;
     const grabbed = scene.camera.time(start.x);
     const { scrollTop } = scene;
     return {
       move: ({ x, y }) => {
+        this.hasDragged = true;
         scene.camera.pan(scene.camera.x(grabbed) - x);
         stage.labels.scrollTo(scrollTop + start.y - y);
-      },
-      end: (hasMoved) => {
-        if (hasMoved) return;
-        const found = sliceAt(scene, start);
-        if (found) selection.select(`${found.lane.table}:${found.slice.record}`);
-        else selection.clear();
       },
     };
   }
@@ -98,7 +114,10 @@ export class Mouse {
     const whole = wholeCamera(scene);
     const anchor = whole.time(start.x);
     const offset = (camera.from + camera.to) / 2 - anchor;
-    const holdsFrame = !camera.showsAll && Math.abs(whole.x(anchor + offset) - start.x) <= (whole.x(camera.to) - whole.x(camera.from)) / 2 + 4;
+    const holdsFrame =
+      !camera.showsAll &&
+      Math.abs(whole.x(anchor + offset) - start.x) <=
+        (whole.x(camera.to) - whole.x(camera.from)) / 2 + 4;
     return {
       move: ({ x }) => {
         if (holdsFrame) camera.centre(whole.time(x) + offset);

@@ -17,12 +17,16 @@ const SAVING_PAUSE_MS = 300;
 
 function spanOf(from: string | null | undefined, to: string | null | undefined): Span | undefined {
   const span = { from: Number(from), to: Number(to) };
-  return from && to && Number.isFinite(span.to - span.from) && span.from <= span.to ? span : undefined;
+  return from && to && Number.isFinite(span.to - span.from) && span.from <= span.to
+    ? span
+    : undefined;
 }
 
 /** A growing trace gains lanes, and the later ones then have other numbers. */
 function laneNumbering({ groups }: Outline): string {
-  return groups.flatMap(({ tracks }) => tracks.map(({ name, lanes }) => `${name}:${lanes}`)).join();
+  return groups
+    .flatMap(({ tracks }) => tracks.map(({ key, firstLane }) => `${key}:${firstLane}`))
+    .join();
 }
 
 class Timeline {
@@ -30,9 +34,22 @@ class Timeline {
   private readonly scene = new Scene(this.redraw.bind(this));
   private readonly stage = new Stage(this.scene, this.mounted.signal, this.showError.bind(this));
   private readonly selection = new Selection(this.scene, this.stage);
-  private readonly toolbar = new Toolbar(this.scene, this.selection, this.mounted.signal, this.showError.bind(this));
-  private readonly root = el("div", { class: "tl", "aria-busy": "true" }, this.toolbar.root, this.stage.root, this.selection.panel.root);
+  private readonly toolbar = new Toolbar(
+    this.scene,
+    this.selection,
+    this.mounted.signal,
+    this.showError.bind(this),
+  );
+  private readonly root = el(
+    "div",
+    { class: "tl", "aria-busy": "true" },
+    this.toolbar.root,
+    this.stage.root,
+    this.selection.panel.root,
+  );
   private readonly resizing = new ResizeObserver(this.scene.changed);
+  private loads = 0;
+  private loaded = 0;
   private frame = 0;
   private saving = 0;
 
@@ -52,14 +69,19 @@ class Timeline {
   async load(): Promise<void> {
     const { layout, camera } = this.scene;
     const lanesBefore = laneNumbering(layout.outline);
+    const turn = ++this.loads;
     try {
-      layout.outline = await getJson<Outline>("timeline/outline", {}, this.mounted.signal);
+      const outline = await getJson<Outline>("timeline/outline", {}, this.mounted.signal);
+      // A later one has overtaken it.
+      if (turn < this.loaded) return;
+      this.loaded = turn;
+      layout.outline = outline;
     } catch (error) {
       this.showError(error);
       return;
     }
     if (layout.outline.groups.length === 0) {
-      fill(this.page, el("p", { class: "empty" }, "This trace has nothing that happens in time."));
+      fill(this.page, el("p", { class: "empty" }, "This trace has no events or counters to draw."));
       return;
     }
     layout.arrange();
@@ -68,8 +90,11 @@ class Timeline {
     if (!this.root.isConnected) {
       fill(this.page, this.root);
       this.restore(readLocation().state);
-    } else if (this.selection.ref && laneNumbering(layout.outline) !== lanesBefore) {
-      this.selection.select(this.selection.ref);
+    } else {
+      const { target } = this.selection;
+      if (target && laneNumbering(layout.outline) !== lanesBefore)
+        this.selection.select(target, this.scene.changed);
+      this.toolbar.recount();
     }
     this.redraw();
   }
@@ -78,14 +103,22 @@ class Timeline {
     if (!this.root.isConnected) return;
     const { scene, selection } = this;
     const [first, last] = state.get("span")?.split(",") ?? [];
-    const [view, span, ref] = [spanOf(state.get("from"), state.get("to")), spanOf(first, last), state.get("select")];
+    const [view, span, ref] = [
+      spanOf(state.get("from"), state.get("to")),
+      spanOf(first, last),
+      state.get("select"),
+    ];
     scene.layout.toggled = new Set(state.get("fold")?.split(","));
     scene.layout.arrange();
     scene.critical = state.get("critical") === "1";
     scene.camera.show(view ?? (span ? widened(span, 0.25) : scene.layout.outline));
     this.toolbar.search(state.get("search") ?? "");
     selection.clear();
-    if (ref) selection.select(ref, view ? undefined : selection.zoomToSelection.bind(selection));
+    const reveal = (): void => {
+      if (view) selection.scrollToSelected();
+      else selection.reveal();
+    };
+    if (ref) selection.select({ ref }, reveal);
     else if (span) selection.selectSpan(span);
     this.stage.labels.scrollTo(Number(state.get("top")) || 0);
   }
@@ -99,11 +132,11 @@ class Timeline {
   private parameters(): Parameters {
     const { camera, span, search, critical, scrollTop, layout } = this.scene;
     // Without a view, a link to a selection would zoom to it.
-    const hasView = !camera.showsAll || span !== undefined || this.selection.ref !== undefined;
+    const hasView = !camera.showsAll || span !== undefined || this.selection.target !== undefined;
     return {
       from: hasView ? Math.round(camera.from) : undefined,
       to: hasView ? Math.round(camera.to) : undefined,
-      select: this.selection.ref,
+      select: this.selection.target?.ref,
       span: span && [Math.round(span.from), Math.round(span.to)],
       search: search || undefined,
       critical: critical || undefined,
@@ -118,7 +151,8 @@ class Timeline {
       this.saving = 0;
       this.root.removeAttribute("data-unsaved");
       // The URL can be another page's before this one is told.
-      if (!this.mounted.signal.aborted && readLocation().page === "timeline") saveState(this.parameters());
+      if (!this.mounted.signal.aborted && readLocation().page === "timeline")
+        saveState(this.parameters());
     }, SAVING_PAUSE_MS);
   }
 

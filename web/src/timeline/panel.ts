@@ -41,10 +41,31 @@ function timesOf({ from, to }: Span): Properties {
 }
 
 export class Panel {
-  private readonly title = el("div", { class: "tl-panel-title" });
+  // It outlives each selection, or a screen reader would announce none.
+  private readonly heading = el("h2", { "aria-live": "polite" });
+  private readonly before = el("span", { class: "tl-panel-tools" });
+  private readonly after = el("span", { class: "tl-panel-tools" });
+  private readonly title = el(
+    "div",
+    { class: "tl-panel-title" },
+    this.before,
+    this.heading,
+    this.after,
+  );
   private readonly body = el("div", { class: "tl-panel-body" });
-  private readonly grip = el("div", { class: "tl-grip", role: "separator", tabindex: 0, "aria-label": "Height of the details" });
-  readonly root = el("aside", { class: "tl-panel", hidden: true, "aria-label": "Details" }, this.grip, this.title, this.body);
+  private readonly grip = el("div", {
+    class: "tl-grip",
+    role: "separator",
+    tabindex: 0,
+    "aria-label": "Height of the details",
+  });
+  readonly root = el(
+    "aside",
+    { class: "tl-panel", hidden: true, "aria-label": "Details" },
+    this.grip,
+    this.title,
+    this.body,
+  );
 
   constructor(private readonly actions: PanelActions) {
     onDrag(this.grip, (start) => {
@@ -64,7 +85,7 @@ export class Panel {
 
   hide(): void {
     this.root.hidden = true;
-    fill(this.title);
+    fill(this.heading);
     fill(this.body);
   }
 
@@ -74,19 +95,34 @@ export class Panel {
 
   showRecord(details: Details): void {
     const { kind, name, label } = details;
-    const page = kind === "kernel" && el("a", { href: href("kernel", { name }) }, "All runs of this kernel");
+    const page =
+      kind === "kernel" && el("a", { href: href("kernel", { name }) }, "All runs of this kernel");
     const links = [
       this.links("launch", "Launched by", details.launch),
-      this.links("ranges", details.launch.length > 0 ? "Launched inside" : "Inside", details.ranges),
+      this.links(
+        "ranges",
+        details.launch.length > 0 ? "Launched inside" : "Inside",
+        details.ranges,
+      ),
       this.links("work", "Launches", details.work),
     ];
     const whole: Properties = name === label ? [] : [["Name", name]];
-    const own = [...timesOf(details), ["Where", details.where] as const, ...details.properties, ...whole];
-    this.show(kind, label, [page], [
-      facts("properties", "Details", own),
-      links.some(Boolean) && el("div", {}, ...links),
-      facts("arguments", "Arguments", details.arguments),
-    ]);
+    const own = [
+      ...timesOf(details),
+      ["Where", details.where] as const,
+      ...details.properties,
+      ...whole,
+    ];
+    this.show(
+      kind,
+      label,
+      [page],
+      [
+        facts("properties", "Details", own),
+        links.some(Boolean) && el("div", {}, ...links),
+        facts("arguments", "Arguments", details.arguments),
+      ],
+    );
   }
 
   showSpan(span: Span, tables: readonly Table[]): void {
@@ -94,14 +130,24 @@ export class Panel {
     const view = (table: Table): HTMLElement =>
       tableView(table, {
         plain: true,
-        link: (field, row) => (field.key === "name" && row["kind"] === "kernel" ? href("kernel", { name: row["name"] ?? "" }) : undefined),
+        link: (field, row) =>
+          field.key === "name" && row["kind"] === "kernel"
+            ? href("kernel", { name: row["name"] ?? "" })
+            : undefined,
       });
     const content = filled.map((table) => section(table.key, table.title, view(table)));
     this.show(
       "span",
       `${formatDuration(span.to - span.from)}, from ${formatInstant(span.from)} to ${formatInstant(span.to)}`,
       [],
-      [el("div", { class: "tl-summary" }, ...content, filled.length === 0 && el("p", { class: "empty" }, "Nothing ran in this span."))],
+      [
+        el(
+          "div",
+          { class: "tl-summary" },
+          ...content,
+          filled.length === 0 && el("p", { class: "empty" }, "Nothing ran in this span."),
+        ),
+      ],
     );
   }
 
@@ -113,8 +159,9 @@ export class Panel {
     const close = button("Close", "Esc", () => {
       actions.clear();
     });
-    const name = el("h2", { "aria-live": "polite" }, heading);
-    fill(this.title, kind !== "" && el("span", { class: "badge" }, kind), name, ...tools, kind !== "" && zoom, close);
+    fill(this.before, kind !== "" && el("span", { class: "badge" }, kind));
+    fill(this.heading, heading);
+    fill(this.after, ...tools, kind !== "" && zoom, close);
     fill(this.body, ...content);
     this.root.hidden = false;
   }
@@ -125,7 +172,12 @@ export class Panel {
         this.actions.goTo(place);
       };
       const duration = el("small", {}, formatDuration(place.to - place.from));
-      return el("button", { type: "button", class: "tl-link", on: { click } }, el("span", {}, place.label), duration);
+      return el(
+        "button",
+        { type: "button", class: "tl-link", on: { click } },
+        el("span", {}, place.label),
+        duration,
+      );
     };
     return places.length > 0 && section(key, title, ...places.map(link));
   }

@@ -3,6 +3,8 @@ import type { Span, ViewportReply } from "./protocol";
 export interface Name {
   readonly kind: string;
   readonly label: string;
+  /** For a slice with no room for the label. */
+  readonly brief: string;
   readonly hash: number;
 }
 
@@ -30,7 +32,16 @@ export interface Wish extends Span {
   readonly critical: boolean;
 }
 
-const NO_NAME: Name = { kind: "", label: "", hash: 0 };
+const NO_NAME: Name = { kind: "", label: "", brief: "", hash: 0 };
+
+// Or every narrow kernel would read "at::nat…", and every call "cuda…".
+function briefOf(kind: string, label: string): string {
+  const common =
+    kind === "api"
+      ? /^(cuda|cu|hip)(?=[A-Z])/
+      : /^((\w+|\(anonymous namespace\))::|evaluate_function: )+/;
+  return label.replace(common, "") || label;
+}
 
 // Serial numbers are left out, so that "step 1" and "step 2" share a colour.
 function hashOf(text: string): number {
@@ -50,7 +61,11 @@ function joinAlike(slices: readonly Slice[]): Slice[] {
   return joined;
 }
 
-function byId<From, To>(ids: readonly number[], lists: readonly From[], decode: (list: From) => To) {
+function byId<From, To>(
+  ids: readonly number[],
+  lists: readonly From[],
+  decode: (list: From) => To,
+) {
   return new Map(lists.map((list, index) => [ids[index] ?? -1, decode(list)]));
 }
 
@@ -72,7 +87,12 @@ export class Picture {
   ) {
     this.start = reply.start;
     this.step = reply.step;
-    this.names = reply.names.map(([kind, label]) => ({ kind, label, hash: hashOf(label) }));
+    this.names = reply.names.map(([kind, label]) => ({
+      kind,
+      label,
+      brief: briefOf(kind, label),
+      hash: hashOf(label),
+    }));
     this.lanes = byId(wish.lanes, reply.lanes, (numbers) => this.slicesOf(numbers));
     this.marked = byId(wish.lanes, reply.marked, (numbers) => this.slicesOf(numbers));
     this.counters = byId(wish.counters, reply.counters, (numbers) => this.readingsOf(numbers));
@@ -102,12 +122,13 @@ export class Picture {
 
   private slicesOf(numbers: readonly number[]): Slice[] {
     const slices: Slice[] = [];
-    let to = this.start;
+    // Summed apart from `start`, which may be too large to count nanoseconds.
+    let reached = 0;
     for (let at = 0; at < numbers.length; at += 5) {
       const [gap = 0, duration = 0, count = 0, name = 0, record = 0] = numbers.slice(at, at + 5);
-      const from = to + gap;
-      to = from + duration;
-      slices.push({ from, to, count, name: this.names[name] ?? NO_NAME, record });
+      const from = this.start + (reached + gap);
+      reached += gap + duration;
+      slices.push({ from, to: from + duration, count, name: this.names[name] ?? NO_NAME, record });
     }
     return slices;
   }
@@ -123,7 +144,11 @@ export class Picture {
 }
 
 /** The slice at a time or, since some are thinner than a pointer, the nearest within `reach`. */
-export function sliceNear(slices: readonly Slice[], time: number, reach: number): Slice | undefined {
+export function sliceNear(
+  slices: readonly Slice[],
+  time: number,
+  reach: number,
+): Slice | undefined {
   let nearest: Slice | undefined;
   for (const slice of slices) {
     const distance = Math.max(slice.from - time, time - slice.to, 0);

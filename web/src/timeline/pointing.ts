@@ -6,13 +6,17 @@ import { formatAmount } from "./amounts";
 import type { Point } from "./drag";
 import type { LaneBox } from "./layout";
 import { type Slice, sliceNear } from "./picture";
+import type { Target } from "./protocol";
 import { formatInstant } from "./ruler";
 import type { Scene } from "./scene";
 
 const REACH_PIXELS = 4;
 const TOOLTIP_OFFSET = 14;
 
-export function sliceAt(scene: Scene, { x, y }: Point): { lane: LaneBox; slice: Slice } | undefined {
+export function sliceAt(
+  scene: Scene,
+  { x, y }: Point,
+): { lane: LaneBox; slice: Slice } | undefined {
   const { camera, picture, layout, scrollTop } = scene;
   const [lane] = layout.lanesBetween(scrollTop + y, scrollTop + y);
   if (!lane || !picture) return undefined;
@@ -20,6 +24,10 @@ export function sliceAt(scene: Scene, { x, y }: Point): { lane: LaneBox; slice: 
     sliceNear(slices, camera.time(x), (REACH_PIXELS * camera.duration) / camera.width);
   const slice = near(picture.marked.get(lane.id)) ?? near(picture.lanes.get(lane.id));
   return slice && { lane, slice };
+}
+
+export function targetOf(table: string, { record, from, to }: Slice): Target {
+  return { ref: `${table}:${record}`, from, to };
 }
 
 function lines(title: string, remark: string): Child[] {
@@ -38,16 +46,23 @@ function describeRow(scene: Scene, { x, y }: Point): Child[] {
   const [row] = layout.rowsBetween(scrollTop + y, scrollTop + y);
   const time = camera.time(x);
   if (picture && row?.type === "group" && row.group.tracks.length > 0) {
-    const percent = picture.usage.get(row.id)?.[Math.floor((time - picture.start) / picture.step)] ?? 0;
+    const percent =
+      picture.usage.get(row.id)?.[Math.floor((time - picture.start) / picture.step)] ?? 0;
     const what = row.group.isGpu ? "busy" : "in calls and ranges";
     return lines(`${percent}% ${what}`, `${row.group.title}, over ${formatDuration(picture.step)}`);
   }
   if (row?.type !== "counter") return [];
-  const reading = picture?.counters.get(row.counter.id)?.filter((one) => one.time <= time).at(-1);
+  const reading = picture?.counters
+    .get(row.counter.id)
+    ?.filter((one) => one.time <= time)
+    .at(-1);
   if (!picture || !reading) return [];
   const amount = (value: number): string => formatAmount(value, row.counter.unit);
   const varies = reading.least < reading.most && time < reading.time + 2 * picture.step;
-  return lines(varies ? `${amount(reading.least)} to ${amount(reading.most)}` : amount(reading.last), row.counter.name);
+  return lines(
+    varies ? `${amount(reading.least)} to ${amount(reading.most)}` : amount(reading.last),
+    row.counter.name,
+  );
 }
 
 export class Tooltip {
@@ -66,7 +81,9 @@ export class Tooltip {
     if (!point || !root.parentElement) return;
     const { clientWidth, clientHeight } = root.parentElement;
     const fitted = (at: number, size: number, room: number): number =>
-      at + TOOLTIP_OFFSET + size > room ? Math.max(at - TOOLTIP_OFFSET - size, 0) : at + TOOLTIP_OFFSET;
+      at + TOOLTIP_OFFSET + size > room
+        ? Math.max(at - TOOLTIP_OFFSET - size, 0)
+        : at + TOOLTIP_OFFSET;
     root.style.translate = `${fitted(point.x, root.offsetWidth, clientWidth)}px ${fitted(point.y, root.offsetHeight, clientHeight)}px`;
   }
 }

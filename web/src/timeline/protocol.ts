@@ -6,6 +6,8 @@ export interface Span {
 }
 
 export interface Track {
+  /** Unique, and the same as the trace grows. */
+  readonly key: string;
   readonly name: string;
   readonly note: string;
   /** What a reference to one of its records starts with, as in "op:17". */
@@ -24,6 +26,7 @@ export interface Counter {
 }
 
 export interface Group {
+  readonly key: string;
   readonly title: string;
   readonly note: string;
   readonly isGpu: boolean;
@@ -48,6 +51,13 @@ export interface ViewportReply {
   /** A percentage for each bucket. */
   readonly usage: readonly (readonly number[])[];
   readonly hits: readonly number[];
+}
+
+/** A record. A growing trace numbers them anew, and the times then tell which was meant. */
+export interface Target {
+  readonly ref: string;
+  readonly from?: number | undefined;
+  readonly to?: number | undefined;
 }
 
 /** A record, and where it is drawn. */

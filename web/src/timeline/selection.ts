@@ -3,7 +3,8 @@ import { errorBox, spinner } from "../dom";
 import { clamp, widened } from "./camera";
 import { Panel, type PanelActions } from "./panel";
 import type { Slice } from "./picture";
-import type { Details, Place, Span } from "./protocol";
+import { targetOf } from "./pointing";
+import type { Details, Place, Span, Target } from "./protocol";
 import type { Scene } from "./scene";
 import type { Stage } from "./stage";
 
@@ -14,7 +15,7 @@ const SCROLL_MARGIN = 31;
 export class Selection implements PanelActions {
   readonly panel = new Panel(this);
   /** Known before its details are. */
-  ref: string | undefined;
+  target: Target | undefined;
   private asking: AbortController | undefined;
 
   constructor(
@@ -28,28 +29,38 @@ export class Selection implements PanelActions {
 
   clear(): void {
     this.asking?.abort();
-    this.asking = this.ref = this.scene.selected = this.scene.span = undefined;
+    this.asking = this.target = this.scene.selected = this.scene.span = undefined;
     this.panel.hide();
     this.scene.changed();
   }
 
   /** `then` is called once it is shown, unless something else was selected meanwhile. */
-  select(ref: string, then?: () => void): void {
-    this.ref = ref;
+  select({ ref, from, to }: Target, then: () => void = this.scrollToSelected.bind(this)): void {
+    const target = { ref, from, to };
+    this.target = target;
     this.scene.span = undefined;
     void this.ask(async (signal) => {
-      const details = await getJson<Details>("timeline/details", { ref }, signal);
+      const details = await getJson<Details>("timeline/details", target, signal);
+      this.target = { ref: details.ref, from: details.from, to: details.to };
       this.scene.selected = details;
       this.panel.showRecord(details);
-      // Last to the record itself, in case its launch is more than a screen away.
-      for (const { lane } of [...details.launch, details]) this.scrollToLane(lane);
-      then?.();
+      then();
     });
+  }
+
+  /** To its launch as well, if a screen has room for both. */
+  scrollToSelected(): void {
+    const { selected, layout } = this.scene;
+    if (!selected) return;
+    const top = ({ lane }: Place): number => layout.boxOfLane(lane)?.top ?? 0;
+    const room = this.stage.tracks.canvas.clientHeight - 3 * SCROLL_MARGIN;
+    const near = selected.launch.filter((call) => Math.abs(top(call) - top(selected)) < room);
+    for (const { lane } of [...near, selected]) this.scrollToLane(lane);
   }
 
   selectSpan({ from, to }: Span): void {
     const span = { from: Math.round(from), to: Math.round(to) };
-    this.ref = this.scene.selected = undefined;
+    this.target = this.scene.selected = undefined;
     this.scene.span = span;
     void this.ask(async (signal) => {
       this.panel.showSpan(span, await getJson<Table[]>("timeline/span", span, signal));
@@ -66,7 +77,15 @@ export class Selection implements PanelActions {
       camera.centre(place.from + Math.min(duration, camera.duration / 2) / 2);
     }
     layout.expose(place.lane);
-    this.select(place.ref);
+    this.select(place);
+  }
+
+  /** Unfolds, scrolls and zooms to the selected record. */
+  reveal(): void {
+    const { selected, layout } = this.scene;
+    if (selected) layout.expose(selected.lane);
+    this.scrollToSelected();
+    this.zoomToSelection();
   }
 
   zoomToSelection(): void {
@@ -85,7 +104,7 @@ export class Selection implements PanelActions {
 
   /** To the neighbour in the lane. With nothing selected, to the first slice on screen. */
   stepAcross(direction: 1 | -1): void {
-    const { selected, picture, layout, camera } = this.scene;
+    const { selected, picture, camera } = this.scene;
     if (!selected) {
       this.stepDown(1);
       return;
@@ -95,10 +114,9 @@ export class Selection implements PanelActions {
       direction > 0
         ? slices.find((slice) => slice.from > selected.from)
         : slices.filter((slice) => slice.to <= selected.from && slice.from < selected.from).at(-1);
-    const lane = layout.lanesBetween(0, layout.height).find(({ id }) => id === selected.lane);
-    if (!next || !lane) return;
+    if (!next) return;
     if (next.to < camera.from || next.from > camera.to) camera.centre(next.from);
-    this.select(`${lane.table}:${next.record}`);
+    this.select(targetOf(selected.ref.slice(0, selected.ref.indexOf(":")), next));
   }
 
   /** To the slice nearest in time in the next lane that shows any. */
@@ -107,12 +125,16 @@ export class Selection implements PanelActions {
     const top = selected ? (layout.boxOfLane(selected.lane)?.top ?? 0) : scrollTop;
     const time = Math.max(selected?.from ?? 0, camera.from);
     const distance = (slice: Slice): number => Math.max(slice.from - time, time - slice.to, 0);
-    const lanes = layout.lanesBetween(0, layout.height).filter((lane) => (lane.top - top) * direction > 0);
+    const lanes = layout
+      .lanesBetween(0, layout.height)
+      .filter((lane) => (lane.top - top) * direction > 0);
     for (const lane of direction > 0 ? lanes : lanes.reverse()) {
-      const seen = picture?.lanes.get(lane.id)?.filter(({ from, to }) => to >= camera.from && from <= camera.to);
+      const seen = picture?.lanes
+        .get(lane.id)
+        ?.filter(({ from, to }) => to >= camera.from && from <= camera.to);
       const nearest = seen?.sort((one, other) => distance(one) - distance(other))[0];
       if (!nearest) continue;
-      this.select(`${lane.table}:${nearest.record}`);
+      this.select(targetOf(lane.table, nearest));
       return;
     }
   }
@@ -135,7 +157,7 @@ export class Selection implements PanelActions {
       await show(asking.signal);
     } catch (error) {
       if (isAborted(error)) return;
-      this.scene.selected = undefined;
+      this.target = this.scene.selected = undefined;
       this.panel.showMessage(errorBox(error));
     }
     if (this.asking === asking) this.asking = undefined;

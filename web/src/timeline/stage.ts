@@ -26,7 +26,11 @@ export class Stage {
   private readonly tooltip: Tooltip;
   private readonly arrows = document.createElementNS(SVG, "svg");
   private readonly width = el("span", { class: "tl-width" });
-  private readonly pathLabel = el("span", { class: "tl-path-label", hidden: true }, "Critical path");
+  private readonly pathLabel = el(
+    "span",
+    { class: "tl-path-label", hidden: true },
+    "Critical path",
+  );
   private readonly near: Loader;
   private readonly whole: Loader;
   private palette: Palette | undefined;
@@ -43,11 +47,20 @@ export class Stage {
     this.head.canvas.className = "tl-head";
     this.tracks.canvas.tabIndex = 0;
     this.tracks.canvas.setAttribute("role", "application");
-    this.tracks.canvas.setAttribute("aria-label", "Timeline. W, A, S and D move the view, and the arrow keys the selection.");
+    this.tracks.canvas.setAttribute(
+      "aria-label",
+      "Timeline. W, A, S and D move the view, and the arrow keys the selection.",
+    );
     this.root = el(
       "div",
       { class: "tl-stage" },
-      el("div", { class: "tl-corner" }, el("span", { class: "tl-whole" }, "Whole trace"), this.width, this.pathLabel),
+      el(
+        "div",
+        { class: "tl-corner" },
+        el("span", { class: "tl-whole" }, "Whole trace"),
+        this.width,
+        this.pathLabel,
+      ),
       this.head.canvas,
       this.labels.root,
       el("div", { class: "tl-tracks" }, this.tracks.canvas, this.arrows, this.tooltip.root),
@@ -91,8 +104,19 @@ export class Stage {
     const { scene, near, whole } = this;
     const need = this.wishFor(0);
     const { from, to } = scene.layout.outline;
-    const strip = { ...need, from, to, lanes: [], counters: [], groups: stripGroups(scene), critical: false };
-    const answers = [near.ensure(need, withMargins(this.wishFor(SCROLL_MARGIN))), whole.ensure(strip)];
+    const strip = {
+      ...need,
+      from,
+      to,
+      lanes: [],
+      counters: [],
+      groups: stripGroups(scene),
+      critical: false,
+    };
+    const answers = [
+      near.ensure(need, withMargins(this.wishFor(SCROLL_MARGIN))),
+      whole.ensure(strip),
+    ];
     scene.picture = near.picture;
     scene.overview = whole.picture;
     return answers.every(Boolean);

@@ -10,9 +10,18 @@ const TYPING_PAUSE_MS = 150;
 
 export type Pick = "next" | "previous" | "longest";
 
+function countOfMatches({ count }: Found): string {
+  return count === 1 ? "1 match" : `${formatCount(count)} matches`;
+}
+
 /** Search, and the buttons that move or mark the view. */
 export class Toolbar {
-  readonly field = el("input", { type: "search", placeholder: "Search names (/)", "aria-label": "Search names", spellcheck: "false" });
+  readonly field = el("input", {
+    type: "search",
+    placeholder: "Search names (/)",
+    "aria-label": "Search names",
+    spellcheck: "false",
+  });
   readonly root: HTMLElement;
   private readonly count = el("span", { class: "muted tl-count", role: "status" });
   private readonly critical: HTMLElement;
@@ -34,16 +43,37 @@ export class Toolbar {
     this.slowest = button("Slowest kernel", "The longest run of any kernel (K)", () => {
       this.findSlowestKernel();
     });
-    this.critical = button("Critical path", "Highlight the chain of dependencies that ends last (C)", () => {
-      this.toggleCritical();
-    });
+    this.critical = button(
+      "Critical path",
+      "Highlight the chain of dependencies that ends last (C)",
+      () => {
+        this.toggleCritical();
+      },
+    );
     const all = button("Show all", "Zoom out to the whole trace (Home)", () => {
       scene.camera.showAll();
       scene.changed();
     });
-    const finders = [picker("‹", "Previous match (Shift+Enter)", "previous"), picker("›", "Next match (Enter)", "next"), picker("Longest", "The longest match", "longest")];
-    const hint = el("span", { class: "muted tl-hint" }, "Wheel or W S zooms · drag or A D pans · Shift+drag selects a span");
-    this.root = el("div", { class: "toolbar tl-toolbar" }, el("span", { class: "tl-search" }, this.field, ...finders), this.count, hint, this.slowest, this.critical, all);
+    const finders = [
+      picker("‹", "Previous match (Shift+Enter)", "previous"),
+      picker("›", "Next match (Enter)", "next"),
+      picker("Longest", "The longest match", "longest"),
+    ];
+    const hint = el(
+      "span",
+      { class: "muted tl-hint" },
+      "Wheel or W S zooms · drag or A D pans · Shift+drag selects a span",
+    );
+    this.root = el(
+      "div",
+      { class: "toolbar tl-toolbar" },
+      el("span", { class: "tl-search" }, this.field, ...finders),
+      this.count,
+      hint,
+      this.slowest,
+      this.critical,
+      all,
+    );
     this.field.addEventListener("input", () => {
       clearTimeout(this.typing);
       this.typing = setTimeout(() => {
@@ -62,7 +92,9 @@ export class Toolbar {
   update(): void {
     const { critical, layout } = this.scene;
     this.critical.setAttribute("aria-pressed", String(critical));
-    this.slowest.hidden = !layout.outline.groups.some((group) => group.tracks.some((track) => track.table === "op"));
+    this.slowest.hidden = !layout.outline.groups.some((group) =>
+      group.tracks.some((track) => track.table === "op"),
+    );
   }
 
   toggleCritical(): void {
@@ -70,10 +102,16 @@ export class Toolbar {
     this.scene.changed();
   }
 
+  /** A growing trace has more matches. */
+  recount(): void {
+    const { search } = this.scene;
+    if (search !== "" && !this.isWaiting) void this.ask(search, "next", countOfMatches);
+  }
+
   /** Highlights and counts the matches, and leaves the view where it is. */
   search(text: string): void {
     this.setSearch(text);
-    if (text !== "") void this.ask(text, "next", ({ count }) => (count === 1 ? "1 match" : `${formatCount(count)} matches`));
+    if (text !== "") void this.ask(text, "next", countOfMatches);
   }
 
   find(pick: Pick): void {
@@ -103,13 +141,15 @@ export class Toolbar {
 
   /** `use` returns what to say beside the field. */
   private async ask(search: string, pick: Pick, use: (found: Found) => string): Promise<void> {
-    const { selected, camera } = this.scene;
-    const time = selected?.from ?? Math.floor(camera.from);
-    const lane = selected ? selected.lane + Number(pick === "next") : 0;
+    const place = { time: Math.floor(this.scene.camera.from), ...this.selection.target };
     const turn = this.latest;
     this.waiting++;
     try {
-      const found = await getJson<Found>("timeline/search", { search, pick, time, lane }, this.signal);
+      const found = await getJson<Found>(
+        "timeline/search",
+        { search, pick, ...place },
+        this.signal,
+      );
       if (turn === this.latest) fill(this.count, found.count === 0 ? "No match" : use(found));
     } catch (error) {
       this.onError(error);

@@ -6,6 +6,8 @@ import { ticksOf } from "./ruler";
 import type { Scene } from "./scene";
 
 const DIMMED = 0.22;
+// An arrow's end that lies farther out is drawn here, so that the arrow still shows its slope.
+const OFF_SCREEN = 200;
 
 function onScreen(scene: Scene, band: Band, inset = 0): Band {
   return { top: band.top - scene.scrollTop + inset, height: band.height - 2 * inset };
@@ -19,7 +21,8 @@ function paintRow(brush: Brush, scene: Scene, row: Row): void {
     brush.fill(palette.band, 0, camera.width, band);
     const usage = picture?.usage.get(row.id);
     const colour = row.group.isGpu ? palette.gpu : palette.host;
-    if (picture && usage) brush.usage(picture, usage, { top: band.top + 5, height: band.height - 6 }, colour);
+    if (picture && usage)
+      brush.usage(picture, usage, { top: band.top + 5, height: band.height - 6 }, colour);
   } else if (row.type === "counter") {
     const { counter } = row;
     brush.counter(counter, picture?.counters.get(counter.id) ?? [], onScreen(scene, row, 4));
@@ -69,14 +72,16 @@ export function arrowsOf(scene: Scene): string[] {
   if (!selected) return [];
   const point = (place: Place): [number, number] => {
     const box = layout.boxOfLane(place.lane) ?? { top: 0, height: 0 };
-    const x = clamp(camera.x(place.from), -4 * camera.width, 5 * camera.width);
+    const x = clamp(camera.x(place.from), -OFF_SCREEN, camera.width + OFF_SCREEN);
     return [Math.round(x), box.top + box.height / 2 - scene.scrollTop];
   };
   const arrow = (call: Place, work: Place): string => {
     const [[x1, y1], [x2, y2]] = [point(call), point(work)];
     const bend = clamp(Math.abs(x2 - x1) / 2, 28, 160);
     const head = `M${x2 - 7} ${y2 - 4}L${x2} ${y2}L${x2 - 7} ${y2 + 4}`;
-    return `M${x1} ${y1}C${x1} ${(y1 + y2) / 2} ${x2 - bend} ${y2} ${x2} ${y2}${head}`;
+    // A long one keeps to the row of its launch, where it would otherwise cover the kernels.
+    const pull = x2 - x1 > 2 * bend ? `${x2 - bend} ${y1}` : `${x1} ${(y1 + y2) / 2}`;
+    return `M${x1} ${y1}C${pull} ${x2 - bend} ${y2} ${x2} ${y2}${head}`;
   };
   return [
     ...selected.launch.map((call) => arrow(call, selected)),
