@@ -19,6 +19,7 @@ class Block:
     start: int
     end: int
     rows: list
+    texts: set  # The columns whose bytes are text.
 
 
 def varint(data, at):
@@ -89,15 +90,16 @@ def read_blocks(path):
         )
         directory = list(protobuf_fields(data[offset + HEADER.size : at]))
         decoded = [{} for _ in range(rows)]
-        numbers = None
+        numbers, texts = None, set()
         for entry in (dict(protobuf_fields(value)) for tag, value in directory if tag == 2):
             numbers, values = decode_column(entry, data[at : at + entry.get(9, 0)], rows, numbers)
             at += entry.get(9, 0)
+            if entry.get(2) == 2:
+                texts.add(entry[1].decode())
             for row, value in zip(decoded, values, strict=True):
                 row[entry[1].decode()] = value
-        blocks.append(
-            Block(offset, at - offset, dict(directory)[1].decode(), source, start, end, decoded)
-        )
+        table = dict(directory)[1].decode()
+        blocks.append(Block(offset, at - offset, table, source, start, end, decoded, texts))
         offset = at
     assert blocks[-1].table == "FileEnd"
     return blocks

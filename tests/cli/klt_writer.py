@@ -33,7 +33,7 @@ def encode_column(name, values):
     return b"".join(field(*pair) for pair in entry.items()), stored
 
 
-def encode_block(sequence, table, rows):
+def encode_block(sequence, table, rows, source=0):
     names = {name: type(value) for row in rows for name, value in row.items()}
     columns = [
         encode_column(name, [row.get(name, kind()) for row in rows]) for name, kind in names.items()
@@ -41,8 +41,9 @@ def encode_block(sequence, table, rows):
     directory = field(1, table.encode()) + b"".join(field(2, entry) for entry, _ in columns)
     payload = b"".join(stored for _, stored in columns)
     times = [row[key] for row in rows for key in ("start", "end", "timestamp") if key in row] or [0]
+    bounds = (min(times), max(times))
     sizes = (len(directory), len(payload), zlib.crc32(payload))
-    head = HEADER.pack(bytes(8), 0, *sizes, 0, len(rows), sequence, min(times), max(times))[12:]
+    head = HEADER.pack(bytes(8), 0, *sizes, source, len(rows), sequence, *bounds)[12:]
     checksum = struct.pack("<I", zlib.crc32(head + directory))
     return bytes.fromhex("f54b4c429c3da70e") + checksum + head + directory + payload
 
