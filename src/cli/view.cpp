@@ -9,12 +9,12 @@
 #include "cli/console.h"
 #include "cli/invitation.h"
 #include "cli/shared_flags.h"
-#include "model/warnings.h"
 #include "view/diff_routes.h"
 #include "view/pages/routes.h"
 #include "view/report_routes.h"
 #include "view/server.h"
 #include "view/sql_routes.h"
+#include "view/status.h"
 #include "view/timeline/routes.h"
 
 namespace kernlane::cli {
@@ -75,7 +75,7 @@ int run_view(const Options& options, ViewOptions asked) {
     say("the recording has not ended, so the viewer follows it.");
     follower.follow();
   }
-  std::ranges::for_each(warnings_of(follower.latest()->trace()), warn);
+  std::ranges::for_each(view::all_warnings(follower.latest()->trace()), warn);
   server.wait();
   throw Error("the viewer", "its socket was closed", "Start it again");
 }

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "base/units.h"
 #include "render/html.h"
 #include "render/shorten.h"
@@ -57,12 +59,24 @@ class TableWriter {
       out_.element("th", {{"class", class_of(column)}, {"scope", "col"}}, column.field->heading);
   }
 
+  // The viewer sorts by it, since a number that is shown has a unit and is rounded.
+  std::string sort_value(const ShownColumn& column) const {
+    if (!out_.is_for_viewer()) return "";
+    const Cell& cell = cells_[column.first];
+    if (const auto* whole = std::get_if<int64_t>(&cell)) return std::to_string(*whole);
+    const auto* real = std::get_if<double>(&cell);
+    return real != nullptr && std::isfinite(*real) ? fmt::format("{}", *real) : "";
+  }
+
   void write_row(size_t row) {
     table_.read_row(row, cells_);
     for (const ShownColumn& column : columns_) {
       const std::string text = abridged(column.text(cells_, true), kLongestCell);
       const std::string_view kind = class_of(column);
-      out_.element("td", {{"class", kind}, {"title", kind == "name" ? text : ""}},
+      out_.element("td",
+                   {{"class", kind},
+                    {"title", kind == "name" ? text : ""},
+                    {"data-value", sort_value(column)}},
                    [&] { write_value(row, column, text); });
     }
   }

@@ -10,24 +10,25 @@ namespace kernlane::view {
 namespace {
 
 struct Run {
-  std::string label;      // Its path, unless it is the viewed one.
+  std::vector<std::string> paths;
   std::string_view side;  // At first: "before", "after" or "".
   bool is_viewed = false;
+
+  std::string label() const { return fmt::format("{}", fmt::join(paths, " ")); }
 };
 
 // With other runs to compare, the viewed traces are one run. Without, each is one.
 std::vector<Run> list_runs(const DiffPaths& paths) {
   std::vector<Run> runs;
   if (paths.before.empty() && paths.after.empty()) {
-    for (const std::string& path : paths.viewed) runs.push_back({path, ""});
+    for (const std::string& path : paths.viewed) runs.push_back({{path}, ""});
     runs.back().side = "after";
     runs.front().side = "before";
     return runs;
   }
-  for (const std::string& path : paths.before) runs.push_back({path, "before"});
-  runs.push_back({fmt::format("{}", fmt::join(paths.viewed, " ")),
-                  paths.before.empty() ? "before" : "after", true});
-  for (const std::string& path : paths.after) runs.push_back({path, "after"});
+  for (const std::string& path : paths.before) runs.push_back({{path}, "before"});
+  runs.push_back({paths.viewed, paths.before.empty() ? "before" : "after", true});
+  for (const std::string& path : paths.after) runs.push_back({{path}, "after"});
   return runs;
 }
 
@@ -38,18 +39,20 @@ class MeasuredRuns {
 
   RunMeasures of(const Run& run) const {
     const std::scoped_lock lock(mutex_);
-    auto known = by_label_.find(run.label);
-    if (known == by_label_.end()) known = by_label_.emplace(run.label, measure(run)).first;
+    auto known = by_label_.find(run.label());
+    if (known == by_label_.end()) known = by_label_.emplace(run.label(), measure(run)).first;
     return known->second;
   }
 
  private:
   RunMeasures measure(const Run& run) const {
     const Question& question = session_.question();
-    if (run.is_viewed) return measure_run(*session_.load(diff_needs(question)), run.label);
-    Inputs inputs({&run.label, 1}, [](const std::string& /*the_verdict_names_losses*/) {});
+    // Every run keeps its recorded clocks, as in `kernlane diff`.
+    if (run.is_viewed && session_.clock_notes().empty())
+      return measure_run(*session_.load(diff_needs(question)), run.label());
+    Inputs inputs(run.paths, [](const std::string& /*the_verdict_names_losses*/) {});
     Trace trace = build_trace(inputs.supply(), diff_needs(question));
-    return measure_run(Scope(trace, question), run.label);
+    return measure_run(Scope(trace, question), run.label());
   }
 
   const Session& session_;
@@ -78,7 +81,7 @@ void add_diff_routes(Routes& routes, const DiffPaths& paths) {
     Json json;
     json.array([&] {
       for (const Run& run : runs)
-        json.object([&] { json.field("label", run.label).field("side", run.side); });
+        json.object([&] { json.field("label", run.label()).field("side", run.side); });
     });
     return Reply::json(json);
   });

@@ -118,7 +118,6 @@ void scan_run(const ResultTable& table, const Choice& choice, size_t run, Leader
   found.rows.clear();
   const size_t end = std::min(table.row_count(), (run + 1) * kRowsPerRun);
   for (size_t row = run * kRowsPerRun; row < end; ++row) {
-    std::ranges::fill(cells, Cell{});
     table.read_row(row, cells);
     if (filter.passes(cells))
       found.rows.push_back({choice.column ? cells[*choice.column] : Cell{}, row});

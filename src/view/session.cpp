@@ -1,10 +1,10 @@
 #include "view/session.h"
 
 #include <algorithm>
-#include <array>
 
 #include "model/build_trace.h"
 #include "model/ranks/alignment.h"
+#include "view/needs.h"
 
 namespace kernlane::view {
 namespace {
@@ -30,17 +30,6 @@ class RowCounter final : public RecordSink {
   RecordSink& next_;
   const std::function<void(size_t)>& on_rows_;
 };
-
-bool covers(const Needs& loaded, const Needs& asked) {
-  constexpr std::array kParts = {&Needs::links,     &Needs::streams,   &Needs::shapes,
-                                 &Needs::grids,     &Needs::copies,    &Needs::statuses,
-                                 &Needs::arguments, &Needs::row_counts};
-  return loaded.mangled == asked.mangled &&
-         std::ranges::all_of(kParts, [&](auto part) { return loaded.*part || !(asked.*part); }) &&
-         std::ranges::all_of(asked.details, [&](const TableSchema* table) {
-           return std::ranges::count(loaded.details, table) != 0;
-         });
-}
 
 bool has_several_clocks(const Trace& trace) {
   return std::ranges::any_of(trace.sources, [&](const Source& source) {

@@ -74,7 +74,6 @@ std::vector<std::string> write_rows(Json& json, const ResultTable& table,
   };
   json.array([&] {
     for (const size_t row : rows) {
-      std::ranges::fill(cells, Cell{});
       table.read_row(row, cells);
       json.array(write_cells);
     }

@@ -118,6 +118,32 @@ def test_a_kernels_page_has_its_times_occupancy_and_roofline(browser, profile):
         browser.text(".kernel-main", "no kernel, copy or layer of this name")
 
 
+def test_a_cards_rows_are_sorted_by_value_and_filtered(browser, profile):
+    def column(card, heading):
+        return [row[heading] for row in browser.rows(f"{card} table")]
+
+    # As texts, their times would come in another order.
+    for number, (name, length) in enumerate([("k10", 900), ("k9", 2_000_000), ("k1", 30_000)], 1):
+        profile.kernel(name, number * 10**7, number * 10**7 + length, number, **shape())
+    counts = itertools.product(("sp", "dp", "hp"), ("", "_add", "_mul", "_fma"))
+    metrics = [f"flop_count_{size}{kind}" for size, kind in counts]
+    for metric in [*metrics, "ipc", "inst_executed", "dram_read_bytes", "dram_write_bytes"]:
+        add_metric(profile, metric, 5, correlationId=2)
+    with Viewer(KERNLANE, profile.save()) as viewer:
+        browser.open(viewer.url + "#/overview")
+        browser.box("#findings")
+        browser.click("#gpu th button", "Name")
+        assert column("#gpu", "Name") == ["k1", "k9", "k10"]
+        browser.click("#gpu th button", "Total")
+        assert column("#gpu", "Name") == ["k9", "k1", "k10"]
+        browser.press("Enter")
+        assert column("#gpu", "Name") == ["k10", "k1", "k9"]
+
+        browser.open(viewer.url + "#/kernel")
+        browser.type("#metrics input", "FLOP_COUNT_DP_")
+        assert len(browser.texts("#metrics tbody tr:not([hidden])")) == 3
+
+
 def test_the_hottest_source_line_comes_first(browser, corpus):
     path = corpus / "nvprof/v11_metrics_source_titanv.nvvp"
     line, samples = (

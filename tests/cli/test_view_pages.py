@@ -58,7 +58,7 @@ def test_a_report_is_sorted_filtered_and_paged_and_the_url_keeps_it(browser, vie
     wait_for_column(browser, "Name", ["kernel14", "kernel140"])
     browser.open(browser.evaluate("location.href"))
     wait_for_column(browser, "Name", ["kernel14", "kernel140"])
-    assert browser.text(".table-count") == "11 rows"
+    assert browser.text(".table-count") == "10 rows"
 
 
 def test_filters_stay_from_report_to_report_and_a_start_leads_to_the_timeline(browser, viewer):
@@ -75,12 +75,31 @@ def test_filters_stay_from_report_to_report_and_a_start_leads_to_the_timeline(br
     browser.box("[data-page=timeline] canvas")
 
 
+def test_a_sliver_is_not_rounded_away(browser, viewer):
+    # The shortest kernel has 1 µs of 11,325.
+    browser.open(viewer.url + "#/reports?name=gpu&sort=total_ns")
+    wait_for_column(browser, "Share", ["<0.1%"])
+
+
+def test_the_page_says_so_when_kernlane_has_stopped(browser, tmp_path):
+    with Viewer(KERNLANE, save_run(tmp_path / "run.nvvp", 1)) as brief:
+        browser.open(brief.url + "#/reports")
+        browser.rows("main table")
+    browser.click("[data-report=api]")
+    browser.text("[role=alert]", "kernlane has stopped")
+    assert len(browser.take_errors()) == 1
+
+
 def test_a_query_is_run_by_keyboard(browser, viewer):
     browser.open(viewer.url + "#/sql")
+    browser.box("textarea")
+    browser.press("Enter", held=["ctrl"])
+    browser.text("#outcome", "20 rows")
     # It is too long for a URL.
     comment = f"/* {'&+% ' * 3000} */"
     browser.type("textarea", f"SELECT name, duration_ns FROM kernels ORDER BY 2 DESC {comment}")
     browser.press("Enter", held=["ctrl"])
+    browser.text("#outcome", "150 rows")
     assert browser.rows("main table")[0] == {"name": HOSTILE, "duration_ns": "150.0 µs"}
     browser.click("th button", "duration_ns")
     browser.press("Enter")

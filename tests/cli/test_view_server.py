@@ -235,6 +235,13 @@ def test_a_recording_is_followed_to_its_end(tmp_path, nvtx_program):
             assert viewer.get("status")["trace"]["warnings"] == []
 
 
+def test_a_trace_given_twice_is_a_warning(trace, tmp_path):
+    (tmp_path / "copy.nvvp").write_bytes(trace.read_bytes())
+    with Viewer(KERNLANE, trace, tmp_path / "copy.nvvp") as viewer:
+        (warning,) = wait_until(lambda: viewer.get("status")["trace"])["warnings"]
+        assert "counts twice" in warning
+
+
 def test_ranks_in_a_folder_are_one_trace(corpus):
     folder = corpus / "kineto/two_ranks"
     asked = run("report", "ranks", folder, "--format", "json").stdout

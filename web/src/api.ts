@@ -81,9 +81,15 @@ export function encode(parameters: Parameters): string {
 /** Rejects with the server's own message. */
 async function ask(route: string, parameters: Parameters, signal?: AbortSignal): Promise<Response> {
   const query = encode(parameters);
-  const response = await (query.length > LONGEST_QUERY
-    ? fetch(`api/${route}`, { method: "POST", body: query, signal: signal ?? null })
-    : fetch(`api/${route}?${query}`, { signal: signal ?? null }));
+  const sent =
+    query.length > LONGEST_QUERY
+      ? fetch(`api/${route}`, { method: "POST", body: query, signal: signal ?? null })
+      : fetch(`api/${route}?${query}`, { signal: signal ?? null });
+  const response = await sent.catch((error: unknown) => {
+    throw isAborted(error)
+      ? error
+      : new Error("kernlane has stopped, or cannot be reached. See its terminal.");
+  });
   if (!response.ok) throw new Error((await response.text()) || response.statusText);
   return response;
 }

@@ -8,6 +8,17 @@ import { formatCell } from "./format";
 /** Where a cell leads, if anywhere. The row's cells are given by their fields' keys. */
 export type CellLink = (field: Field, row: Record<string, Cell>) => string | undefined;
 
+function textOf({ field, parts }: Column, row: Cell[], record: Record<string, Cell>): string {
+  // In a table of mixed quantities, a rate is scaled and so brings its unit with it.
+  const isRate = record["unit"] === "bytes/s" && field.heading !== field.key;
+  if (isRate && field.key === "unit") return "";
+  const unit = isRate && field.unit === "real" ? "bandwidth" : field.unit;
+  const cells = parts.map((part) => row[part] ?? null);
+  // The last sides of a launch shape go without saying if they are 1.
+  while (cells.length > 1 && (cells.at(-1) ?? 1) === 1) cells.pop();
+  return cells.map((cell) => formatCell(cell, unit)).join(" × ");
+}
+
 export class CellMaker {
   private readonly shortNames: Map<string, string>;
 
@@ -41,12 +52,9 @@ export class CellMaker {
     record: Record<string, Cell>,
     column: Column,
   ): HTMLElement {
-    const { field, index, parts } = column;
+    const { field, index } = column;
     const value = row[index] ?? null;
-    const whole =
-      value === null
-        ? ""
-        : parts.map((part) => formatCell(row[part] ?? null, field.unit)).join(" × ");
+    const whole = value === null ? "" : textOf(column, row, record);
     const target = value === null ? undefined : this.link?.(field, record);
     const isRise = field.key.startsWith("change_") && typeof value === "number" && value > 0;
     const shown = isRise ? `+${whole}` : (this.shortNames.get(whole) ?? whole);

@@ -48,7 +48,13 @@ function compare(left: string | number, right: string | number): number {
   return natural.compare(String(left), String(right));
 }
 
-/** The rows with the filter in some text of theirs. Blanks go last in either order. */
+/** Blanks go last in either order. */
+export function compareCells(left: Cell, right: Cell, descending: boolean): number {
+  if (left === null || right === null) return Number(left === null) - Number(right === null);
+  return descending ? compare(right, left) : compare(left, right);
+}
+
+/** The rows with the filter in some text of theirs. */
 export function chooseRows(table: Table, { filter, sort, descending }: RowChoice): Cell[][] {
   const wanted = filter.toLowerCase();
   const rows = table.rows.filter(
@@ -58,9 +64,7 @@ export function chooseRows(table: Table, { filter, sort, descending }: RowChoice
   );
   const column = table.fields.findIndex((field) => field.key === sort);
   if (column < 0) return rows;
-  return rows.sort((first, second) => {
-    const [left, right] = [first[column] ?? null, second[column] ?? null];
-    if (left === null || right === null) return Number(left === null) - Number(right === null);
-    return descending ? compare(right, left) : compare(left, right);
-  });
+  return rows.sort((first, second) =>
+    compareCells(first[column] ?? null, second[column] ?? null, descending),
+  );
 }

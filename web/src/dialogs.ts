@@ -1,5 +1,5 @@
 import type { TraceStatus } from "./api";
-import { type Child, el } from "./dom";
+import { type Child, el, prose } from "./dom";
 
 const KEYS: Record<string, [keys: string[], action: string][]> = {
   Everywhere: [
@@ -67,7 +67,7 @@ export function showKeys(): void {
 export function showRemarks({ warnings, clock_notes }: TraceStatus): void {
   showDialog(
     "About this trace",
-    ...warnings.map((text) => el("p", { class: "notice" }, text)),
-    ...clock_notes.map((text) => el("p", {}, text)),
+    ...warnings.map((text) => el("p", { class: "notice" }, ...prose(text))),
+    ...clock_notes.map((text) => el("p", {}, ...prose(text))),
   );
 }

@@ -38,6 +38,13 @@ export function fill(parent: Element, ...children: Child[]): void {
   parent.replaceChildren(...shown.map((child) => (child instanceof Node ? child : String(child))));
 }
 
+/** A sentence of the command line's, whose `quoted commands` become code. */
+export function prose(sentence: Child): Child[] {
+  if (typeof sentence !== "string") return [sentence];
+  const parts = sentence.replace(/(\d) us\b/g, "$1 µs").split(/`([^`]*)`/);
+  return parts.map((part, index) => (index % 2 === 0 ? part : el("code", {}, part)));
+}
+
 export function errorBox(error: unknown): HTMLElement {
   const message = error instanceof Error ? error.message : String(error);
   return el("p", { class: "notice error", role: "alert" }, message);
@@ -45,6 +52,14 @@ export function errorBox(error: unknown): HTMLElement {
 
 export function spinner(label = "Working…"): HTMLElement {
   return el("p", { class: "working", role: "status" }, label);
+}
+
+export function filterField(label: string, onText: (text: string) => void): HTMLInputElement {
+  const field = el("input", { type: "search", placeholder: label, "aria-label": label });
+  field.addEventListener("input", () => {
+    onText(field.value);
+  });
+  return field;
 }
 
 /** Whether a key press is text for a field, and so no shortcut. */

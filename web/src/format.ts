@@ -25,21 +25,34 @@ export const formatBytes = (bytes: number): string =>
 export const formatBandwidth = (rate: number): string =>
   scaled(rate, 1000, ["B/s", "kB/s", "MB/s", "GB/s", "TB/s"]);
 export const formatCount = (count: number): string => grouped.format(count);
-export const formatPercent = (percent: number): string => `${percent.toFixed(1)}%`;
-export const formatNumber = (value: number): string =>
-  (Math.abs(value) < 1000 ? significant : grouped).format(value);
 export const countOf = (count: number, noun: string): string =>
   `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 
+/** Neither a sliver nor all but a sliver is rounded away. */
+export function formatPercent(percent: number): string {
+  if (percent > 0 && percent < 0.05) return "<0.1%";
+  return percent >= 99.95 && percent < 100 ? "99.9%" : `${percent.toFixed(1)}%`;
+}
+
+/** Four significant digits, or every digit before the point. */
+export function formatNumber(value: number): string {
+  const size = Math.abs(value);
+  if (size !== 0 && (size < 1e-4 || size > Number.MAX_SAFE_INTEGER)) return value.toExponential(3);
+  return (size < 1000 ? significant : grouped).format(value);
+}
+
+/** An average of counts or of readings. */
+const formatTenths = (value: number): string => value.toFixed(Number.isInteger(value) ? 0 : 1);
+
 const FORMATS: Partial<Record<Unit, (value: number) => string>> = {
-  count: formatCount,
+  count: (count) => (Number.isInteger(count) ? formatCount(count) : formatTenths(count)),
   nanos: formatDuration,
   instant: formatInstant,
   bytes: formatBytes,
   bandwidth: formatBandwidth,
   percent: formatPercent,
   share: formatPercent,
-  number: formatNumber,
+  number: formatTenths,
   real: formatNumber,
 };
 

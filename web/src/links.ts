@@ -2,8 +2,9 @@ import type { CellLink } from "./cells";
 import { href } from "./state";
 
 const SHORTEST_VIEW_NS = 1000;
+const GPU_KINDS = new Set<unknown>(["kernel", "memcpy", "memset", "graph"]);
 
-/** A start leads to its place on the timeline, and a kernel's name to its page. */
+/** A start leads to its place on the timeline, and the name of a kernel, copy or layer to its page. */
 export const linkToPlace: CellLink = (field, row) => {
   const value = row[field.key];
   if (field.unit === "instant" && typeof value === "number") {
@@ -15,6 +16,7 @@ export const linkToPlace: CellLink = (field, row) => {
       to: Math.ceil(value + length + margin),
     });
   }
-  const isKernel = field.key === "name" && row["kind"] === "kernel";
-  return isKernel && typeof value === "string" ? href("kernel", { name: value }) : undefined;
+  const hasPage =
+    field.key === "layer" ? row["calls"] !== 0 : field.key === "name" && GPU_KINDS.has(row["kind"]);
+  return hasPage && typeof value === "string" ? href("kernel", { name: value }) : undefined;
 };

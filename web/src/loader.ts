@@ -4,15 +4,16 @@ import { type Child, errorBox, fill, spinner } from "./dom";
 /** Fills an element with what the server gives. A new load cancels the one before. */
 export class Loader {
   private controller = new AbortController();
+  /** Resolves when the last load has ended, in whatever way. */
+  settled = Promise.resolve();
 
   constructor(readonly root: HTMLElement) {}
 
-  /** A quiet load leaves the old content in place meanwhile. */
-  load(make: (signal: AbortSignal) => Promise<Child[]>, isQuiet = false): void {
+  load(make: (signal: AbortSignal) => Promise<Child[]>, waiting?: string): void {
     this.cancel();
     const { signal } = (this.controller = new AbortController());
-    if (!isQuiet) fill(this.root, spinner());
-    make(signal).then(
+    fill(this.root, spinner(waiting));
+    this.settled = make(signal).then(
       (content) => {
         if (!signal.aborted) fill(this.root, ...content);
       },

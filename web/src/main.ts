@@ -52,7 +52,7 @@ function takeShortcut(event: KeyboardEvent): void {
   if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
   if (isTyping(event) || document.querySelector("dialog")) return;
   if (event.key === "?") showKeys();
-  if (event.key === "t") toggleTheme();
+  if (event.key.toLowerCase() === "t") toggleTheme();
   if (/^[1-9]$/.test(event.key)) header.openTab(Number(event.key));
 }
 
@@ -67,8 +67,8 @@ open()
         header.showLiveness("Disconnected");
       });
     },
-    () => {
-      fill(main, errorBox("kernlane has stopped. Its terminal says why."));
+    (error: unknown) => {
+      fill(main, errorBox(error));
     },
   )
   .catch(reportError);

@@ -22,7 +22,12 @@ export interface PageEntry {
 export const PAGES: readonly PageEntry[] = [
   { name: "timeline", title: "Timeline", page: timelinePage },
   { name: "overview", title: "Overview", page: overviewPage },
-  { name: "kernel", title: "Kernels", page: kernelPage, hasTab: (trace) => trace.gpu_ops > 0 },
+  {
+    name: "kernel",
+    title: "Kernels",
+    page: kernelPage,
+    hasTab: (trace) => trace.gpu_ops + trace.networks > 0,
+  },
   { name: "network", title: "Network", page: networkPage, hasTab: (trace) => trace.networks > 0 },
   { name: "reports", title: "Reports", page: reportsPage },
   {

@@ -29,8 +29,10 @@ export class Router {
     this.shown?.page.unmount();
     this.shown = PAGES.find((entry) => entry.name === page);
     // A root of its own, so that a page's late reply cannot land on the next one.
-    const root = el("div", { class: "page-root", "data-page": page });
+    const root = el("div", { class: "page-root", "data-page": page, tabindex: -1 });
     fill(this.main, root);
+    // The keys that scroll, and Tab, now start from the new page.
+    root.focus();
     this.onMount(this.shown);
     if (this.shown) {
       this.shown.page.mount(root, state);

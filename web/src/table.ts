@@ -3,7 +3,7 @@
 import { isAborted, type Table } from "./api";
 import { type CellLink, CellMaker, classOf, headingOf } from "./cells";
 import { chooseColumns, chooseRows, type Column, type RowChoice } from "./columns";
-import { el, errorBox, fill } from "./dom";
+import { el, errorBox, fill, filterField, prose } from "./dom";
 import { countOf, formatCount } from "./format";
 
 export interface RowRequest extends RowChoice {
@@ -25,6 +25,8 @@ export interface TableOptions {
 
 export const PAGE_ROWS = 100;
 const FEWEST_ROWS_TO_FILTER = 8;
+// More are easier to compare as rows, which can be sorted.
+const MOST_CARDS = 3;
 
 class TableView {
   readonly root = el("div", { class: "table-view" });
@@ -56,15 +58,10 @@ class TableView {
   }
 
   private tools(pager: HTMLElement): HTMLElement {
-    const filter = el("input", {
-      type: "search",
-      placeholder: "Filter rows",
-      "aria-label": "Filter rows",
+    const filter = filterField("Filter rows", (text) => {
+      this.choose({ filter: text });
     });
     filter.value = this.request.filter;
-    filter.addEventListener("input", () => {
-      this.choose({ filter: filter.value });
-    });
     const all = el("input", { type: "checkbox" });
     all.addEventListener("change", () => {
       this.showsAll = all.checked;
@@ -124,7 +121,7 @@ class TableView {
     const focused = this.body.querySelector<HTMLElement>("th button:focus")?.dataset["key"];
     fill(
       this.body,
-      page.layout === "cards"
+      this.table.layout === "cards" && this.table.total_rows <= MOST_CARDS
         ? el("div", { class: "cards" }, ...page.rows.map((row) => cells.card(row, columns)))
         : el(
             "table",
@@ -150,8 +147,12 @@ class TableView {
       ? `${formatCount(offset + 1)}–${formatCount(end)} of ${all}`
       : all;
     this.previous.hidden = this.next.hidden = !isPaged;
+    const focused = document.activeElement;
     this.previous.disabled = offset === 0;
     this.next.disabled = end >= page.total_rows;
+    // A disabled button would take the keyboard's place with it.
+    if (focused === this.next && this.next.disabled) this.previous.focus();
+    if (focused === this.previous && this.previous.disabled) this.next.focus();
   }
 
   private heading(column: Column): HTMLElement {
@@ -181,13 +182,15 @@ export function tableView(table: Table, options: TableOptions = {}): HTMLElement
     ? el(
         "div",
         { class: "table-view" },
-        el("p", { class: "empty" }, table.empty_reason || "There are no rows."),
+        el("p", { class: "empty" }, ...prose(table.empty_reason || "There are no rows.")),
       )
     : new TableView(table, options).root;
   const isCut = !options.fetchRows && table.total_rows > table.rows.length;
   const cut = `These are the first ${formatCount(table.rows.length)} of ${countOf(table.total_rows, "row")}.`;
   root.append(
-    ...[...(isCut ? [cut] : []), ...table.notes].map((note) => el("p", { class: "note" }, note)),
+    ...[...(isCut ? [cut] : []), ...table.notes].map((note) =>
+      el("p", { class: "note" }, ...prose(note)),
+    ),
   );
   return root;
 }

@@ -9,8 +9,8 @@
 #include "render/html.h"
 #include "render/shorten.h"
 #include "render/svg/charts.h"
+#include "view/needs.h"
 #include "view/pages/durations.h"
-#include "view/pages/needs.h"
 
 namespace kernlane::pages {
 namespace {
@@ -116,7 +116,7 @@ ResultTable hot_lines(const ResultTable& source, std::string_view name) {
 Needs KernelPages::needs() {
   Needs needs;
   for (const std::string_view name : {"kernels", "metrics", "source", "stalls"})
-    needs = both(std::move(needs), find_report(name)->needs);
+    needs = view::both(std::move(needs), find_report(name)->needs);
   return needs;
 }
 

@@ -12,8 +12,8 @@
 #include "render/shorten.h"
 #include "render/svg/charts.h"
 #include "render/theme.h"
+#include "view/needs.h"
 #include "view/pages/durations.h"
-#include "view/pages/needs.h"
 #include "view/pages/pages.h"
 
 namespace kernlane::pages {
@@ -67,6 +67,7 @@ void write_kernels(Markup& out, const Scope& scope) {
 }  // namespace
 
 Needs report_needs() {
+  using view::both;
   return both(both(summary_needs(), diagnosis_needs()),
               both(find_report("kernels")->needs, {.streams = true}));
 }

@@ -3,38 +3,26 @@
 import "./board.css";
 import "./charts.css";
 
-import { getJson, isAborted, type Parameters } from "../api";
-import { el, errorBox, fill, spinner } from "../dom";
-
-/** The server has escaped every name in it, and the page's policy would run no script of it. */
-async function getMarkup(
-  route: string,
-  parameters: Parameters,
-  signal: AbortSignal,
-): Promise<Node[]> {
-  const markup = await getJson<string>(route, parameters, signal);
-  return [...new DOMParser().parseFromString(markup, "text/html").body.childNodes];
-}
+import { getJson, type Parameters } from "../api";
+import { el } from "../dom";
+import { Loader } from "../loader";
+import { enlivenDigest } from "./digest";
 
 /** Some cards of a board. */
-export class Part {
-  readonly root = el("div", { class: "part" });
-  private request = new AbortController();
-
-  /** Replaces them with a route's. Of several calls, the last counts. */
-  async show(route: string, parameters: Parameters = {}, waiting?: string): Promise<void> {
-    this.cancel();
-    fill(this.root, spinner(waiting));
-    try {
-      fill(this.root, ...(await getMarkup(route, parameters, this.request.signal)));
-    } catch (error) {
-      if (!isAborted(error)) fill(this.root, errorBox(error));
-    }
+export class Part extends Loader {
+  constructor() {
+    super(el("div", { class: "part" }));
   }
 
-  cancel(): void {
-    this.request.abort();
-    this.request = new AbortController();
+  /** Replaces them with a route's. */
+  show(route: string, parameters: Parameters = {}, waiting?: string): void {
+    this.load(async (signal) => {
+      // The server has escaped every name in it, and the page's policy would run no script of it.
+      const markup = await getJson<string>(route, parameters, signal);
+      const { body } = new DOMParser().parseFromString(markup, "text/html");
+      body.querySelectorAll("table").forEach(enlivenDigest);
+      return [...body.childNodes];
+    }, waiting);
   }
 }
 

@@ -1,7 +1,7 @@
 // What changed between runs, and whether it exceeds the noise.
 
 import { getJson, type Table } from "../api";
-import { type Child, el, fill } from "../dom";
+import { type Child, el, fill, prose } from "../dom";
 import { Loader } from "../loader";
 import { type Page, saveState, type State } from "../state";
 import { documentView } from "../table";
@@ -32,11 +32,14 @@ function takeSides(runs: Run[], state: State): void {
 
 function verdictCard({ rows }: Table): HTMLElement {
   const [headline, ...rest] = rows;
-  const facts = rest.flatMap(([topic, text]) => [el("dt", {}, topic), el("dd", {}, text)]);
+  const facts = rest.flatMap(([topic, text]) => [
+    el("dt", {}, topic),
+    el("dd", {}, ...prose(text)),
+  ]);
   return el(
     "section",
     { class: "card", "data-section": "comparison" },
-    el("p", { class: "headline" }, headline?.[1]),
+    el("p", { class: "headline" }, ...prose(headline?.[1])),
     el("dl", { class: "facts" }, ...facts),
   );
 }

@@ -3,7 +3,7 @@
 import "./kernel.css";
 
 import { getJson, recordOf, type Table } from "../api";
-import { el, errorBox, fill, spinner } from "../dom";
+import { el, errorBox, fill, filterField, spinner } from "../dom";
 import { formatCell, formatCount } from "../format";
 import { href, type Page, type State } from "../state";
 import { board, Part } from "./board";
@@ -44,18 +44,13 @@ class KernelView {
   private readonly details = new Part();
   private readonly main = el("div", { class: "kernel-main" }, board(this.details));
   private readonly list = el("nav", { "aria-label": "Kernels" });
-  private readonly filter = el("input", {
-    type: "search",
-    placeholder: "Filter by name",
-    "aria-label": "Filter by name",
+  private readonly filter = filterField("Filter by name", () => {
+    this.showList();
   });
   private subjects: Subject[] = [];
   private count = 0;
 
   constructor(private name: string | null) {
-    this.filter.addEventListener("input", () => {
-      this.showList();
-    });
     this.list.addEventListener("keydown", (event) => {
       this.step(event);
     });
@@ -76,6 +71,7 @@ class KernelView {
     );
     this.showList();
     this.choose(this.name);
+    this.list.querySelector<HTMLElement>("[aria-current=true]")?.focus();
   }
 
   /** Without a name, the one that took the most time. */
@@ -84,7 +80,7 @@ class KernelView {
     if (this.name === null || this.count === 0) return;
     this.markChosen();
     this.main.scrollTop = 0;
-    void this.details.show("kernel", { name: this.name });
+    this.details.show("kernel", { name: this.name });
   }
 
   close(): void {

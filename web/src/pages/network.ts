@@ -6,7 +6,7 @@ const networks = new Part();
 export const networkPage: Page = {
   mount(root) {
     root.append(board(networks));
-    void networks.show("networks");
+    networks.show("networks");
   },
   unmount() {
     networks.cancel();

@@ -10,10 +10,11 @@ export const overviewPage: Page = {
     for (const part of [findings, tables]) part.root.replaceChildren();
     root.append(board(charts, findings, tables));
     // Files are read for one request at a time, so the quick one goes first.
-    void charts.show("overview/charts").then(() => {
+    charts.show("overview/charts");
+    void charts.settled.then(() => {
       if (!root.isConnected) return;
-      void findings.show("overview/findings", {}, "Replaying the trace to find what to fix…");
-      void tables.show("overview/tables");
+      findings.show("overview/findings", {}, "Replaying the trace to find what to fix…");
+      tables.show("overview/tables");
     });
   },
   unmount() {

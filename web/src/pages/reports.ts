@@ -15,7 +15,7 @@ const GROUPS: Record<string, string> = {
   gpu: "Totals",
   "gpu-trace": "In time order",
   transfers: "Work and memory",
-  layers: "Networks, counters",
+  layers: "Layers, counters",
   devices: "The system",
   steps: "Causes",
   breakdown: "Ranks",
@@ -54,6 +54,9 @@ class ReportsPage implements Page {
       this.listReports();
       this.update(readLocation().state);
       return [this.list, el("div", { class: "work" }, this.heading, this.rows.root)];
+    });
+    void this.frame.settled.then(() => {
+      this.list.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
     });
   }
 

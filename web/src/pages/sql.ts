@@ -44,7 +44,7 @@ class SqlPage implements Page {
     );
     const work = el(
       "div",
-      { class: "work", on: { keydown: (event) => this.takeKey(event) } },
+      { class: "work" },
       this.editor,
       el(
         "div",
@@ -56,6 +56,9 @@ class SqlPage implements Page {
       ),
       this.result.root,
     );
+    root.addEventListener("keydown", (event) => {
+      this.takeKey(event);
+    });
     // The editor comes first for the Tab key, and the list is drawn to its left.
     fill(root, el("div", { class: "workbench sql" }, work, this.schema.root));
     this.schema.load(async (signal) =>

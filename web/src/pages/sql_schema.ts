@@ -1,7 +1,7 @@
 // The tables and columns beside the SQL console.
 
 import { recordOf, type Table } from "../api";
-import { el } from "../dom";
+import { el, filterField } from "../dom";
 
 const EVERYDAY = ["kernels", "memcpys", "memsets", "api_calls", "ranges"];
 
@@ -54,14 +54,9 @@ export function schemaList(schema: Table, insert: (text: string) => void): HTMLE
       .filter(([name]) => EVERYDAY.includes(name) === isEveryday)
       .map(([name, table]) => tableEntry(name, table, insert));
   const [everyday, others] = [entriesOf(true), entriesOf(false)];
-  const search = el("input", {
-    type: "search",
-    placeholder: "Find a table or column",
-    "aria-label": "Find a table or column",
-  });
-  search.addEventListener("input", () => {
+  const search = filterField("Find a table or column", (text) => {
     for (const entry of [...everyday, ...others])
-      entry.hidden = !entry.dataset["words"]?.includes(search.value.toLowerCase());
+      entry.hidden = !entry.dataset["words"]?.includes(text.toLowerCase());
   });
   return [search, el("h3", {}, "Events"), ...everyday, el("h3", {}, "Other tables"), ...others];
 }
