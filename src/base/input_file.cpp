@@ -1,6 +1,7 @@
 #include "base/input_file.h"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -12,6 +13,8 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/output.h"
+#include "base/progress.h"
+#include "base/units.h"
 
 namespace kernlane {
 namespace {
@@ -26,9 +29,13 @@ class TemporaryCopy {
     if (!descriptor_.valid()) fail(errno);
   }
 
-  void write(std::string_view bytes) const {
+  void write(std::string_view bytes) {
     const int error = write_fully(descriptor_.get(), bytes);
     if (error != 0) fail(error);
+    size_ += bytes.size();
+    show_progress([this] {
+      return fmt::format("copied {} of {}", format_bytes(static_cast<double>(size_)), original_);
+    });
   }
 
  private:
@@ -40,6 +47,7 @@ class TemporaryCopy {
 
   std::string_view original_;
   Descriptor descriptor_;
+  uint64_t size_ = 0;
 };
 
 [[noreturn]] void fail_to_read(std::string_view name, int error) {
@@ -106,7 +114,7 @@ InputFile InputFile::unpacked(void (InputFile::*write_to)(const std::string&) co
 }
 
 void InputFile::copy_to(const std::string& path) const {
-  const TemporaryCopy copy(path, name_);
+  TemporaryCopy copy(path, name_);
   std::vector<uint8_t> room(kCopyChunk);
   uint64_t offset = 0;
   for (auto bytes = read_next(offset, room); !bytes.empty(); bytes = read_next(offset, room)) {
@@ -116,7 +124,7 @@ void InputFile::copy_to(const std::string& path) const {
 
 // A stream that is cut short gives what it holds; the format's reader then finds the cut.
 void InputFile::gunzip_to(const std::string& path) const {
-  const TemporaryCopy copy(path, name_);
+  TemporaryCopy copy(path, name_);
   ByteStream stream(*this);
   std::vector<char> room(kCopyChunk);
   while (const size_t count = stream.read(room)) copy.write({room.data(), count});

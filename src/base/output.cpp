@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <poll.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
@@ -12,6 +13,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/progress.h"
 
 namespace kernlane {
 namespace {
@@ -37,6 +39,7 @@ void fail_to_write(std::string_view name, int error) {
 }
 
 int write_fully(int descriptor, std::string_view bytes) {
+  wipe_progress_before_writing(descriptor);
   while (!bytes.empty()) {
     const ssize_t written = write(descriptor, bytes.data(), bytes.size());
     if (written >= 0) {

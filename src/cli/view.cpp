@@ -6,6 +6,7 @@
 
 #include "analysis/source/source_text.h"
 #include "base/parse.h"
+#include "base/progress.h"
 #include "cli/console.h"
 #include "cli/invitation.h"
 #include "cli/shared_flags.h"
@@ -59,6 +60,7 @@ view::Routes make_routes(const ViewOptions& asked) {
 
 int run_view(const Options& options, ViewOptions asked) {
   require_traces(options);
+  stop_showing_progress();  // The page shows it.
   const SourceText checked_now(options.question.source_folders);
   SourceText::confine_to_folders();
   asked.diff.viewed = options.traces;

@@ -1,12 +1,17 @@
 #include "formats/inputs.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <map>
 
+#include "base/progress.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "formats/detect.h"
 #include "formats/nsys/report.h"
+#include "formats/row_counter.h"
 #include "model/loss_kinds.h"
 #include "model/meta.h"
 
@@ -235,7 +240,13 @@ SourceId Inputs::add_file(const FileVerdict& verdict) {
 }
 
 void Inputs::send_file(Candidate& file, RecordSink& sink, SourceId first) const {
-  SourceLabeller labelled(sink, file.label);
+  int64_t rows = 0;
+  RowCounter counted(sink, [&](size_t more) {
+    rows += static_cast<int64_t>(more);
+    show_progress(
+        [&] { return fmt::format("read {} of {}", count_of(rows, "record"), file.path); });
+  });
+  SourceLabeller labelled(counted, file.label);
   file.reader->read(labelled, first);
   if (file_count() > kMostKeptOpen) file.reader.reset();
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/row_counter.h"
 #include "model/build_trace.h"
 #include "model/ranks/alignment.h"
 #include "view/needs.h"
@@ -11,25 +12,6 @@ namespace {
 
 // Beside the first. Each is a whole trace in memory.
 constexpr size_t kMostLoadsKept = 2;
-
-class RowCounter final : public RecordSink {
- public:
-  RowCounter(RecordSink& next, const std::function<void(size_t)>& on_rows)
-      : next_(next), on_rows_(on_rows) {}
-
-  Wanted wanted(std::string_view table) const override { return next_.wanted(table); }
-  bool wants_rows_within(SourceId source, std::string_view table, TimeSpan bounds) override {
-    return next_.wants_rows_within(source, table, bounds);
-  }
-  void consume(const Batch& batch) override {
-    next_.consume(batch);
-    if (on_rows_) on_rows_(batch.rows);
-  }
-
- private:
-  RecordSink& next_;
-  const std::function<void(size_t)>& on_rows_;
-};
 
 bool has_several_clocks(const Trace& trace) {
   return std::ranges::any_of(trace.sources, [&](const Source& source) {
