@@ -15,7 +15,8 @@ def main() -> int:
     small, large = (
         grow(options.shared, PROFILE, rows, options.inputs) for rows in (400_000, 4_000_000)
     )
-    nvprof: Command = [os.environ["KERNLANE_NVPROF"], "-i", large, "--log-file", "%1"]
+    # nvprof prints on standard error.
+    nvprof: Command = ["sh", "-c", 'exec "$0" -i "$1" 2>&1', os.environ["KERNLANE_NVPROF"], large]
     rounds = [
         (
             measure(nvprof),

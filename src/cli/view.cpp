@@ -73,6 +73,7 @@ int run_view(const Options& options, ViewOptions asked) {
   view::Server server(asked.place, access, follower, routes);
   follower.open(
       [&] { invite({asked.place.address, server.port(), access.token()}, !asked.stays_closed); });
+  view::prepare_timeline(*follower.latest());
   if (view::is_unfinished(*follower.latest())) {
     say("the recording has not ended, so the viewer follows it.");
     follower.follow();

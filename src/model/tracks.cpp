@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <functional>
+#include <numeric>
 #include <tuple>
 
 #include "base/key_map.h"
@@ -21,8 +23,6 @@ struct Place {
   DeviceId device{};
   ThreadId thread{};
   StreamId stream{};
-
-  bool operator==(const Place&) const = default;
 };
 
 // Deals the records of a trace to their tracks.
@@ -31,35 +31,31 @@ class Dealer {
   explicit Dealer(const Trace& trace) : trace_(trace), device_of_(trace.streams.size(), {}) {}
 
   std::vector<DealtTrack> deal() && {
-    add(SliceTable::kRanges, trace_.ranges,
-        [&](RangeId id) { return on_thread(trace_.ranges.thread[id]); });
-    add(SliceTable::kApiCalls, trace_.api_calls,
-        [&](ApiCallId id) { return on_thread(trace_.api_calls.thread[id]); });
-    add(SliceTable::kGpuOps, trace_.gpu_ops, [&](GpuOpId id) {
-      return on_stream(TrackKind::kStream, trace_.gpu_ops.device[id], trace_.gpu_ops.stream[id]);
-    });
-    add(SliceTable::kGpuRanges, trace_.gpu_ranges, [&](GpuRangeId id) {
-      return on_stream(TrackKind::kAnnotations, trace_.gpu_ranges.device[id],
-                       trace_.gpu_ranges.stream[id]);
-    });
-    add(SliceTable::kSyncs, trace_.syncs, [&](SyncId id) { return place_of(id); });
-    add(SliceTable::kOverheads, trace_.overheads,
-        [&](OverheadId id) { return Place{TrackKind::kOverhead, trace_.overheads.process[id]}; });
+    const auto of_thread = std::bind_front(&Dealer::on_thread, this);
+    add(SliceTable::kRanges, of_thread, trace_.ranges.thread);
+    add(SliceTable::kApiCalls, of_thread, trace_.api_calls.thread);
+    add(SliceTable::kGpuOps, std::bind_front(&Dealer::on_stream, this, TrackKind::kStream),
+        trace_.gpu_ops.device, trace_.gpu_ops.stream);
+    add(SliceTable::kGpuRanges, std::bind_front(&Dealer::on_stream, this, TrackKind::kAnnotations),
+        trace_.gpu_ranges.device, trace_.gpu_ranges.stream);
+    add(SliceTable::kSyncs, std::bind_front(&Dealer::of_sync, this), trace_.syncs.process,
+        trace_.syncs.device, trace_.syncs.stream);
+    const auto of_overhead = [](ProcessId process) { return Place{TrackKind::kOverhead, process}; };
+    add(SliceTable::kOverheads, of_overhead, trace_.overheads.process);
     add_device_events();
     return std::move(tracks_);
   }
 
  private:
-  template <class Table, class Locate>
-  void add(SliceTable name, const Table& table, const Locate& locate) {
-    // Neighbours mostly share their track.
-    Buffer<uint32_t>* records = nullptr;
-    Place last{};
-    for (const auto id : table.ids()) {
-      const Place place = locate(id);
-      if (records == nullptr || place != last) records = &records_at(place, name);
-      last = place;
-      records->push_back(id.value);
+  // `locate` takes a row's value of each column. Neighbours mostly share their track.
+  template <class Locate, class... Values>
+  void add(SliceTable table, const Locate& locate, const Buffer<Values>&... columns) {
+    const size_t count = std::min({columns.size()...});
+    for (size_t first = 0, end = 0; first < count; first = end) {
+      while (end < count && ((columns[end] == columns[first]) && ...)) ++end;
+      Buffer<uint32_t>& records = records_at(locate(columns[first]...), table);
+      uint32_t* added = records.extend(end - first);
+      std::iota(added, records.end(), static_cast<uint32_t>(first));
     }
   }
 
@@ -85,11 +81,9 @@ class Dealer {
   }
 
   // CUPTI gives a synchronisation no GPU, but the work on its stream has one.
-  Place place_of(SyncId sync) const {
-    const Syncs& syncs = trace_.syncs;
-    DeviceId device = syncs.device[sync];
-    if (!device.valid() && syncs.stream[sync].valid()) device = device_of_[syncs.stream[sync]];
-    return {TrackKind::kSyncs, syncs.process[sync], device};
+  Place of_sync(ProcessId process, DeviceId device, StreamId stream) const {
+    if (!device.valid() && stream.valid()) device = device_of_[stream];
+    return {TrackKind::kSyncs, process, device};
   }
 
   Buffer<uint32_t>& records_at(const Place& place, SliceTable table) {

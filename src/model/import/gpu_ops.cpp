@@ -122,6 +122,13 @@ class GpuOpImporter final : public Importer {
   ProcessId owner(GpuOpId op) const { return trace_.devices.process[trace_.gpu_ops.device[op]]; }
 
   void add_streams(const Batch& batch, GpuOpId op) {
+    if (batch.find("processId") == nullptr) {
+      rows_.translate(trace_.gpu_ops.stream, batch.integers("contextId"),
+                      batch.integers("streamId"), [&](int64_t context, int64_t number) {
+                        return registry_.stream(batch.source, low_word(context), low_word(number));
+                      });
+      return;
+    }
     const auto contexts = batch.integers("contextId");
     const auto streams = batch.integers("streamId");
     rows_.append(trace_.gpu_ops.stream, [&](size_t row) {

@@ -211,6 +211,8 @@ Reply reply_span(const Session& session, const Request& request) {
 // The links and the wide columns wait for the first selection.
 Needs timeline_needs() { return {.streams = true}; }
 
+void prepare_timeline(const Session& session) { session.lazy<Timeline>(); }
+
 void add_timeline_routes(Routes& routes) {
   routes.get("timeline/outline", reply_outline);
   routes.get("timeline/viewport", reply_viewport);
