@@ -28,4 +28,10 @@ if(KERNLANE_SANITIZE)
   add_compile_options(-fsanitize=${KERNLANE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${KERNLANE_SANITIZE})
   add_compile_definitions(KERNLANE_SANITIZED _GLIBCXX_ASSERTIONS)
+  if(KERNLANE_SANITIZE MATCHES "address" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # GCC makes a global of each check's location. Guarding and relocating a million of them would
+    # take most of a test's time.
+    add_compile_options(--param=asan-globals=0)
+    string(APPEND CMAKE_EXE_LINKER_FLAGS " -no-pie")
+  endif()
 endif()

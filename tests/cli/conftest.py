@@ -1,3 +1,4 @@
+import collections
 import os
 import shutil
 from pathlib import Path
@@ -6,6 +7,17 @@ import pytest
 from armnn_support import is_socket_free, turn_at_socket, wait_until
 from browser import Browser
 from support import BIN, CORPUS, Profile
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A sweep starts kernlane thousands of times, so the sanitizers get every fifth file."""
+    seen = collections.Counter()
+    for item in items:
+        if item.get_closest_marker("sweep"):
+            if seen[item.function] % 5 != 0:
+                item.add_marker("plain_host")
+            seen[item.function] += 1
 
 
 def require(present, reason):

@@ -168,6 +168,7 @@ def test_a_capture_says_what_it_lacks(corpus, name):
 
 
 @every_capture
+@pytest.mark.sweep
 def test_converting_changes_no_report(corpus, name, tmp_path):
     capture, _ = load(corpus, name)
     run("convert", capture, "-o", tmp_path / "a.klt")

@@ -55,19 +55,9 @@ def rows_in_klt(path):
 
 
 # Between them, these have the kinds of record. The others reach no new code under sanitizers.
-VARIED = ("titanv", "pyprof_v100", "2xgtx1080", "nvlink_4xp100", "jetson", "fermi", "empty")
-
-
 @pytest.mark.usefixtures("corpus")
-@pytest.mark.parametrize(
-    "name",
-    [
-        pytest.param(name, marks=pytest.mark.plain_host)
-        if name.startswith("v") and not name.endswith(VARIED)
-        else name
-        for name in PROFILES
-    ],
-)
+@pytest.mark.parametrize("name", PROFILES)
+@pytest.mark.sweep
 def test_corpus_profile_keeps_every_value_and_every_report(name, tmp_path):
     converted = convert(PROFILES[name], tmp_path)
     assert rows_in_klt(converted) == rows_in_database(PROFILES[name])

@@ -186,6 +186,7 @@ def other_traces():
 
 @pytest.mark.usefixtures("corpus")
 @pytest.mark.parametrize("name", other_traces())
+@pytest.mark.sweep
 def test_reports_are_the_same_unless_a_warning_says_otherwise(name, tmp_path):
     original = other_traces()[name]
     converted, warnings = convert(tmp_path, original)

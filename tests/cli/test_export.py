@@ -167,6 +167,7 @@ def comparable(table, path):
 
 
 @pytest.mark.parametrize("name", CORPUS_TRACES)
+@pytest.mark.sweep
 def test_reports_are_the_same_from_the_json(corpus, tmp_path, name):
     exported = export(corpus / name, tmp_path, ".json")
     rows_that_nest(read(exported))

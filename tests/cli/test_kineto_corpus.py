@@ -260,6 +260,7 @@ def test_devices_ranks_frames_memory_and_counters_are_kept():
 
 
 @every_trace
+@pytest.mark.sweep
 def test_converting_changes_no_report(name, tmp_path):
     run("convert", path_of(name), "-o", tmp_path / "a.klt")
     empty = {"layers", "inferences", "network", "openacc", "openmp", "stacks", "interconnects"}

@@ -248,6 +248,7 @@ def test_launches_without_kernels_are_remarked_on():
 
 
 @pytest.mark.parametrize("name", EXPORTS)
+@pytest.mark.sweep
 def test_converting_changes_no_report(name, tmp_path):
     path, converted = EXPORTS[name], tmp_path / "converted.klt"
     run("convert", path, "-o", converted)
@@ -259,6 +260,7 @@ def test_converting_changes_no_report(name, tmp_path):
 
 
 @pytest.mark.parametrize("name", EXPORTS)
+@pytest.mark.sweep
 def test_a_converted_window_equals_the_filter(name, tmp_path):
     path, converted = EXPORTS[name], tmp_path / "window.klt"
     traced = report("gpu-trace", path) or report("range-trace", path)

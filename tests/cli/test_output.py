@@ -118,6 +118,7 @@ def test_long_template_names_fit_and_can_be_told_apart(profile):
 
 @pytest.mark.usefixtures("corpus")
 @pytest.mark.parametrize("name", PROFILES)
+@pytest.mark.sweep
 def test_corpus_tables_fit_the_terminal(name):
     for width in (60, 80, 100):
         lines = run("summary", PROFILES[name], env={"COLUMNS": str(width)}).stdout.splitlines()

@@ -108,6 +108,7 @@ def test_records_resolve_names_within_their_source(tmp_path):
 
 
 @pytest.mark.parametrize("name", corpus_profiles())
+@pytest.mark.sweep
 def test_record_tables_have_every_row_of_a_profile(corpus, name):
     path = corpus_profiles()[name]
     database = open_read_only(path)
