@@ -15,9 +15,6 @@ import zstandard
 from klt_spec import HEADER
 from support import ROOT, parse_csv, pick, run
 
-# CUPTI loads its evaluator with RTLD_DEEPBIND, which AddressSanitizer refuses.
-pytestmark = pytest.mark.plain_host
-
 CYCLES = "sm__cycles_active.sum"
 INTEGERS = "smsp__sass_thread_inst_executed_op_integer_pred_on.sum"
 

@@ -30,6 +30,14 @@ def stalled_loop(turns=6):
     return events
 
 
+def test_durations_that_would_overflow_give_no_findings(profile):
+    for number in range(1, 40):
+        profile.call(LAUNCH, number * 10, number * 10 + 5, number)
+        profile.kernel("k", number * 10 + 7, 2**62, number)
+    assert findings(profile.save()) == []
+    assert "Some times are damaged" in run("diagnose", profile.path).stdout
+
+
 def test_a_finding_has_its_gain_place_evidence_and_remedy(tmp_path):
     trace = save(tmp_path, stalled_loop())
     first = findings(trace)[0]

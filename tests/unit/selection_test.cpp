@@ -18,9 +18,6 @@ using Readings = std::map<std::string, double>;
 class SelectionTest : public testing::Test {
  protected:
   void SetUp() override {
-#ifdef KERNLANE_SANITIZED
-    GTEST_SKIP() << "CUPTI loads its evaluator with RTLD_DEEPBIND, which AddressSanitizer refuses";
-#endif
     if (!std::filesystem::exists(REAL_CUPTI)) GTEST_SKIP() << "needs the CUDA 13 toolkit";
   }
 

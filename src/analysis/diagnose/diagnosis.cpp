@@ -123,11 +123,30 @@ std::vector<std::string> remarks_on(const Run& run) {
       percent_text(working.duration(), span.duration()), fmt::join(margins, " or the "))};
 }
 
+// The rules add durations up, which must not overflow. The limit is 36 years.
+bool has_impossible_durations(const Scope& scope) {
+  constexpr Nanos kMostInAll = Nanos{1} << 60;
+  Nanos all = 0;
+  const auto add_from = [&all](const auto& table) {
+    return [&](auto row) { all = saturating_add(all, table.end[row] - table.start[row]); };
+  };
+  scope.gpu_ops().for_each(add_from(scope.trace.gpu_ops));
+  scope.api_calls().for_each(add_from(scope.trace.api_calls));
+  return all > kMostInAll;
+}
+
 }  // namespace
 
 Needs diagnosis_needs() { return Run::needs(); }
 
 Diagnosis diagnose(const Scope& scope) {
+  if (has_impossible_durations(scope)) {
+    return {
+        .span = scope.span().duration(),
+        .verdict =
+            "Some times are damaged: the calls and GPU work add up to decades. `kernlane report "
+            "gpu` and `report api` show the longest."};
+  }
   const Run run(scope);
   Diagnosis diagnosis{run.schedule.span().duration(), run.working().duration(), find_doubts(run),
                       apply_rules(run)};
