@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstdlib>
 #include <mutex>
+#include <optional>
 #include <string_view>
 
 #include "base/text.h"
@@ -25,7 +26,7 @@ constexpr std::string_view kWrapOn = "\x1b[?7h";
 std::atomic<bool> is_wanted;
 std::atomic<bool> is_drawn;
 std::mutex drawing;
-Clock::time_point next_drawing;
+std::optional<Clock::time_point> next_drawing;
 
 bool send(std::string_view bytes) { return write(STDERR_FILENO, bytes.data(), bytes.size()) > 0; }
 

@@ -11,6 +11,8 @@
 namespace kernlane::timeline {
 namespace {
 
+std::mt19937 seeded(uint32_t seed) { return std::mt19937(seed); }
+
 struct Records {
   std::vector<Nanos> starts;
   std::vector<Nanos> ends;
@@ -49,7 +51,7 @@ Grid grid_near(const Records& records, std::mt19937& random) {
 }
 
 TEST(TimelineLane, FoldsHoldEachVisibleRecordOnce) {
-  std::mt19937 random(1);
+  std::mt19937 random = seeded(1);
   const Records records = one_after_another(random);
   const Lane lane(records.times(), records.ids());
   for (int round = 0; round < 300; ++round) {
@@ -76,7 +78,7 @@ TEST(TimelineLane, FoldsHoldEachVisibleRecordOnce) {
 }
 
 TEST(TimelineLane, CoverageIsExactInEachBucket) {
-  std::mt19937 random(2);
+  std::mt19937 random = seeded(2);
   const Records records = one_after_another(random);
   const Lane lane(records.times(), records.ids());
   for (int round = 0; round < 60; ++round) {
@@ -123,7 +125,7 @@ TEST(TimelineStacking, PackingTakesNoMoreLanesThanRunAtOnce) {
   constexpr Nanos kAtOnce = 700;
   std::vector<Nanos> starts(3000);
   std::iota(starts.begin(), starts.end(), 0);
-  std::ranges::shuffle(starts, std::mt19937(3));
+  std::ranges::shuffle(starts, seeded(3));
   Records records;
   for (const Nanos start : starts) records.add(start, start + kAtOnce);
   for (const Stacking stacking : {Stacking::kPacked, Stacking::kNested})
@@ -131,7 +133,7 @@ TEST(TimelineStacking, PackingTakesNoMoreLanesThanRunAtOnce) {
 }
 
 TEST(TimelineUnion, CountsEachNanosecondOnce) {
-  std::mt19937 random(5);
+  std::mt19937 random = seeded(5);
   constexpr Nanos kSpan = 1 << 14;
   Records records;
   std::vector<bool> is_busy(kSpan);
@@ -149,13 +151,13 @@ TEST(TimelineUnion, CountsEachNanosecondOnce) {
   for (Nanos start = 0; start < kSpan; start += grid.step()) {
     const Nanos end = start + grid.step();
     const Nanos expected = std::count(is_busy.begin() + start, is_busy.begin() + end, true);
-    EXPECT_EQ(coverage[start >> grid.scale], expected);
+    EXPECT_EQ(coverage[static_cast<size_t>(start >> grid.scale)], expected);
     EXPECT_EQ(busy.time_within({start, end}), expected);
   }
 }
 
 TEST(TimelineSeries, ReadingsKeepEveryExtreme) {
-  std::mt19937 random(4);
+  std::mt19937 random = seeded(4);
   const Records records = one_after_another(random);
   std::vector<CounterTrack::Point> points;
   points.reserve(records.starts.size());

@@ -1,6 +1,7 @@
 #include "render/svg/graph_layout.h"
 
 #include <algorithm>
+#include <cstdint>
 
 namespace kernlane {
 namespace {

@@ -122,7 +122,8 @@ class DetailsMaker {
 
   void add_copy(GpuOpId op) {
     const Copies& copies = trace_.copies;
-    const CopyId copy = CopyId::at(std::ranges::lower_bound(copies.op, op) - copies.op.begin());
+    const CopyId copy = CopyId::at(
+        static_cast<size_t>(std::ranges::lower_bound(copies.op, op) - copies.op.begin()));
     const Nanos duration = trace_.gpu_ops.end[op] - trace_.gpu_ops.start[op];
     add_bytes("Size", copies.bytes[copy]);
     if (duration > 0 && copies.bytes[copy] > 0) {
@@ -148,8 +149,8 @@ class DetailsMaker {
   // Replayed work and backward passes belong to ranges of another time or thread too.
   void add_captures_ranges(GpuOpId op) {
     const Replays& replays = trace_.replays;
-    const ReplayId replay =
-        ReplayId::at(std::ranges::lower_bound(replays.op, op) - replays.op.begin());
+    const ReplayId replay = ReplayId::at(
+        static_cast<size_t>(std::ranges::lower_bound(replays.op, op) - replays.op.begin()));
     if (replay.value == replays.size() || replays.op[replay] != op) return;
     add_ranges_open_at(replays.capture_thread[replay], replays.capture_time[replay]);
   }

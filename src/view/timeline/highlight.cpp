@@ -102,7 +102,8 @@ std::vector<int64_t> Highlight::density(const Grid& grid) const {
   std::vector<int64_t> counts(grid.buckets);
   for (const Lane& one : lanes_) {
     for (const Fold& fold : one.folds(grid))
-      counts[(std::max(fold.time.start, grid.start) - grid.start) >> grid.scale] += fold.count;
+      counts[static_cast<size_t>(std::max(fold.time.start, grid.start) - grid.start) >>
+             grid.scale] += fold.count;
   }
   return counts;
 }

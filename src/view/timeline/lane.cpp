@@ -105,7 +105,8 @@ std::vector<Fold> Lane::folds(const Grid& grid) const {
     found.push_back(Fold::of(times_, records_[position - 1]));
 
   std::span<const Crowd> crowds;
-  if (!crowds_.empty()) crowds = crowds_[std::min<size_t>(grid.scale, crowds_.size() - 1)];
+  if (!crowds_.empty())
+    crowds = crowds_[std::min(static_cast<size_t>(grid.scale), crowds_.size() - 1)];
   auto crowd = std::ranges::lower_bound(crowds, position, {}, &Crowd::first);
   while (position < end) {
     const bool is_stored = crowd != crowds.end() && crowd->first == position;

@@ -27,7 +27,7 @@ class ViewportWriter {
         index_(timeline.index),
         request_(request),
         grid_(Grid::covering(timeline.span_in(request),
-                             request.integer("buckets", 8, kMostBuckets))) {
+                             static_cast<size_t>(request.integer("buckets", 8, kMostBuckets)))) {
     if (const std::string text = request.optional_text("search").value_or(""); !text.empty())
       matches_ = timeline.matches(text);
     if (request.flag("critical")) path_ = &timeline.critical_path();
