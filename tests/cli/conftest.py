@@ -1,12 +1,23 @@
 import collections
 import os
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
 from armnn_support import is_socket_free, turn_at_socket, wait_until
 from browser import Browser
 from support import BIN, CORPUS, Profile
+
+
+def pytest_configure():
+    """Under nohup or `&` these are ignored, and the programs that tests signal would inherit that.
+
+    A handler that does nothing keeps the test run as deaf as it was, and is not inherited.
+    """
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.hookimpl(tryfirst=True)
