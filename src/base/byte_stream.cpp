@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/error.h"
+
 namespace kernlane {
 namespace {
 
@@ -61,6 +63,11 @@ size_t ByteStream::read(std::span<char> room) {
     }
   }
   return given;
+}
+
+void ByteStream::require_undamaged() const {
+  if (ending_ == Ending::kDamaged)
+    throw Error(file_.name(), "the gzip data is damaged", "Copy the file again from its origin");
 }
 
 }  // namespace kernlane

@@ -25,6 +25,7 @@ class ByteStream {
   // Once it has ended. A stream that is cut or damaged has given what came before.
   enum class Ending : uint8_t { kWhole, kCut, kDamaged };
   Ending ending() const { return ending_; }
+  void require_undamaged() const;
 
  private:
   size_t read_plain(std::span<uint8_t> room);

@@ -128,8 +128,7 @@ void InputFile::gunzip_to(const std::string& path) const {
   ByteStream stream(*this);
   std::vector<char> room(kCopyChunk);
   while (const size_t count = stream.read(room)) copy.write({room.data(), count});
-  if (stream.ending() == ByteStream::Ending::kDamaged)
-    throw Error(name_, "the gzip data is damaged", "Copy the file again from its origin");
+  stream.require_undamaged();
 }
 
 }  // namespace kernlane

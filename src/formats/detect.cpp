@@ -1,5 +1,6 @@
 #include "formats/detect.h"
 
+#include "base/byte_stream.h"
 #include "base/input_file.h"
 #include "formats/armnn/reader.h"
 #include "formats/chrome/reader.h"
@@ -69,20 +70,34 @@ std::unique_ptr<Reader> open_database(InputFile file) {
   throw NotATrace(file.name(), "this is not a trace in a known format", kGiveATrace);
 }
 
+// The first bytes, unpacked if need be. The rest of a gzip file that is no trace is never unpacked:
+// it may be a data set beside the traces, and fill the disk.
+std::string head_of(const InputFile& file) {
+  std::string head(4096, '\0');
+  ByteStream stream(file);
+  head.resize(stream.read(head));
+  stream.require_undamaged();
+  return head;
+}
+
+InputFile unpacked(InputFile file) {
+  file.gunzip();
+  return file;
+}
+
 }  // namespace
 
 std::unique_ptr<Reader> open_reader(const std::string& path) {
   InputFile file = InputFile::open(path);
   if (chrome::is_json(file)) return chrome::open(std::move(file));
-  file.gunzip();
-  const std::string head = file.peek(0, 4096);
-  if (klt::is_klt(head)) return klt::open(std::move(file));
-  if (armnn::is_capture(head)) return armnn::open(std::move(file));
-  if (pcsampling::is_dat(head)) return pcsampling::open(std::move(file));
-  if (nsys::is_report(head)) return nsys::open_report(file);
+  const std::string head = head_of(file);
+  if (klt::is_klt(head)) return klt::open(unpacked(std::move(file)));
+  if (armnn::is_capture(head)) return armnn::open(unpacked(std::move(file)));
+  if (pcsampling::is_dat(head)) return pcsampling::open(unpacked(std::move(file)));
+  if (nsys::is_report(head)) return nsys::open_report(unpacked(std::move(file)));
   if (!head.empty() &&
       sqlite::kMagic.starts_with(std::string_view(head).substr(0, sqlite::kMagic.size()))) {
-    return open_database(std::move(file));
+    return open_database(unpacked(std::move(file)));
   }
   refuse(file, head);
 }
