@@ -1,5 +1,7 @@
 #include "formats/detect.h"
 
+#include <functional>
+
 #include "base/byte_stream.h"
 #include "base/input_file.h"
 #include "formats/armnn/reader.h"
@@ -80,9 +82,19 @@ std::string head_of(const InputFile& file) {
   return head;
 }
 
-InputFile unpacked(InputFile file) {
-  file.gunzip();
-  return file;
+using Opener = std::function<std::unique_ptr<Reader>(InputFile)>;
+
+Opener find_opener(const InputFile& file) {
+  const std::string head = head_of(file);
+  if (klt::is_klt(head)) return klt::open;
+  if (armnn::is_capture(head)) return armnn::open;
+  if (pcsampling::is_dat(head)) return pcsampling::open;
+  if (nsys::is_report(head)) return nsys::open_report;
+  if (!head.empty() &&
+      sqlite::kMagic.starts_with(std::string_view(head).substr(0, sqlite::kMagic.size()))) {
+    return open_database;
+  }
+  refuse(file, head);
 }
 
 }  // namespace
@@ -90,16 +102,9 @@ InputFile unpacked(InputFile file) {
 std::unique_ptr<Reader> open_reader(const std::string& path) {
   InputFile file = InputFile::open(path);
   if (chrome::is_json(file)) return chrome::open(std::move(file));
-  const std::string head = head_of(file);
-  if (klt::is_klt(head)) return klt::open(unpacked(std::move(file)));
-  if (armnn::is_capture(head)) return armnn::open(unpacked(std::move(file)));
-  if (pcsampling::is_dat(head)) return pcsampling::open(unpacked(std::move(file)));
-  if (nsys::is_report(head)) return nsys::open_report(unpacked(std::move(file)));
-  if (!head.empty() &&
-      sqlite::kMagic.starts_with(std::string_view(head).substr(0, sqlite::kMagic.size()))) {
-    return open_database(unpacked(std::move(file)));
-  }
-  refuse(file, head);
+  const Opener opener = find_opener(file);
+  file.gunzip();
+  return opener(std::move(file));
 }
 
 }  // namespace kernlane

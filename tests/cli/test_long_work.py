@@ -69,12 +69,7 @@ def test_no_progress_in_a_log(tmp_path, text):
 
 def test_ctrl_c_leaves_no_file(tmp_path, text):
     command = [KERNLANE, "convert", "/dev/stdin", "-o", tmp_path / "x.klt"]
-    with subprocess.Popen(
-        command,
-        stdin=subprocess.PIPE,
-        env={"TMPDIR": str(tmp_path)},
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
+    with subprocess.Popen(command, stdin=subprocess.PIPE, env={"TMPDIR": str(tmp_path)}) as process:
         # More than a pipe holds, so kernlane is at work when this returns.
         process.stdin.write(text)
         process.send_signal(signal.SIGINT)
