@@ -13,6 +13,7 @@ import urllib.request
 PATIENCE = 120
 WIDTH, HEIGHT = 1600, 900
 MODIFIERS = {"alt": 1, "ctrl": 2, "meta": 4, "shift": 8}
+NEXT_FRAME = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 KEY_CODES = {
     **{"Backspace": 8, "Tab": 9, "Enter": 13, "Escape": 27, "End": 35, "Home": 36},
     **{"ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40},
@@ -209,14 +210,24 @@ class Browser(DevTools):
         }})()""")
 
     def box(self, selector, containing=""):
-        """Waits for an element to be shown, and returns its x, y, width and height."""
-        return self.wait(f"""(() => {{
+        """Waits for an element to be shown and at rest, and returns its x, y, width and height."""
+        return self.wait(f"""(async () => {{
           const element = [...document.querySelectorAll({json.dumps(selector)})].find(
             one => one.textContent.includes({json.dumps(containing)}) && one.getClientRects()[0]);
           element?.scrollIntoView({{block: "nearest", inline: "nearest"}});
-          const box = element?.getClientRects()[0];
-          return box && [box.x, box.y, box.width, box.height];
+          const place = () => {{
+            const box = element?.getClientRects()[0];
+            return box && [box.x, box.y, box.width, box.height];
+          }};
+          const before = place();
+          await {NEXT_FRAME};
+          return String(before) === String(place()) && before;
         }})()""")
+
+    def settle(self):
+        """Lets the page act on an input. A link's effect comes a task later than its click, and
+        until then the old content is still there to be found."""
+        self.evaluate(NEXT_FRAME)
 
     def mouse(self, kind, x, y, held=(), **more):
         """`kind` is mouseMoved, mousePressed, mouseReleased or mouseWheel."""
@@ -228,6 +239,7 @@ class Browser(DevTools):
         for click in range(1, count + 1):
             self.mouse("mousePressed", x, y, held, button="left", buttons=1, clickCount=click)
             self.mouse("mouseReleased", x, y, held, button="left", clickCount=click)
+        self.settle()
 
     def click(self, selector, containing=""):
         x, y, width, height = self.box(selector, containing)
@@ -260,12 +272,14 @@ class Browser(DevTools):
     def press(self, key, held=()):
         self.key("keyDown", key, held)
         self.key("keyUp", key, held)
+        self.settle()
 
     def type(self, selector, text):
         """Replaces a field's text."""
         self.click(selector)
         self.evaluate("document.activeElement.select()")
         self.send("Input.insertText", text=text)
+        self.settle()
 
     def state(self):
         """The page and the parameters in the URL."""

@@ -109,6 +109,7 @@ def test_a_kernels_page_has_its_times_occupancy_and_roofline(browser, profile):
         browser.type(".kernel-page input", "PLA")
         assert browser.texts(".kernel-page nav a span:first-child") == ["plain"]
         browser.click(".kernel-page nav a")
+        browser.text(".kernel-main h1", "plain")
         browser.click("#histogram a", "1 call from")
         assert_timeline_frames(browser, 30_000, 35_000)
         assert "5.000 µs" in browser.text(".tl", "plain")
