@@ -10,6 +10,7 @@
 #include "base/key_map.h"
 #include "model/activity.h"
 #include "model/clock_shift.h"
+#include "model/crossings.h"
 #include "model/kernel_measures.h"
 #include "model/meta.h"
 #include "model/metric_tables.h"
@@ -80,6 +81,7 @@ class SpanFinder final : public RecordSink {
   Wanted wanted(std::string_view table) const override {
     if (table == meta::Window::schema.name || table == meta::ClockShift::schema.name)
       return Wanted::everything();
+    if (table == kCrossingTable) return Crossings::wanted();
     Wanted wanted;
     wanted.add(RowTimes::columns_of(find_table(table)));
     return wanted;
@@ -92,6 +94,7 @@ class SpanFinder final : public RecordSink {
   }
 
   void consume(const Batch& batch) override {
+    if (batch.table == kCrossingTable) return crossings_.add(batch);
     Extent& extent = sources_[batch.source];
     extent.records.include(RowTimes(batch).bounds());
     if (holds_kernels(batch.schema) && batch.rows != 0) with_kernels_.insert(batch.source);
@@ -122,6 +125,8 @@ class SpanFinder final : public RecordSink {
 
   const std::set<SourceId>& sources_with_kernels() const { return with_kernels_; }
 
+  Crossings take_crossings() { return std::move(crossings_); }
+
   // The same stretch on the clock of each source's records.
   std::map<SourceId, TimeSpan> unshift(TimeSpan window) const {
     std::map<SourceId, TimeSpan> windows;
@@ -138,6 +143,7 @@ class SpanFinder final : public RecordSink {
   };
   std::map<SourceId, Extent> sources_;
   std::set<SourceId> with_kernels_;
+  Crossings crossings_;
 };
 
 // What the window needs from tables that cannot be cut by their own times.
@@ -154,9 +160,17 @@ struct Plan {
            kernels.contains(source, correlation);
   }
 
+  bool needs_block(SourceId source, std::string_view table, TimeSpan bounds) const {
+    if (may_hold(window(source), bounds)) return true;
+    const TableSchema* schema = find_table(table);
+    return schema == &Marker::schema ? crossings.needs_block(source, bounds)
+                                     : rule_for(schema) != Rule::kByTime;
+  }
+
   TimeSpan whole;
   std::map<SourceId, TimeSpan> windows;
   std::set<SourceId> with_kernels;
+  Crossings crossings;
   NumberSet kernels;
   NumberSet correlations;
   NumberSet markers;
@@ -167,8 +181,12 @@ struct Plan {
 // The second pass.
 class Planner final : public RecordSink {
  public:
-  Planner(TimeSpan window, const SpanFinder& finder)
-      : plan_{window, finder.unshift(window), finder.sources_with_kernels()} {}
+  Planner(TimeSpan window, SpanFinder& finder)
+      : plan_{window, finder.unshift(window), finder.sources_with_kernels(),
+              finder.take_crossings()} {
+    for (const auto& [source, its_window] : plan_.windows)
+      plan_.crossings.choose(source, its_window);
+  }
 
   Wanted wanted(std::string_view table) const override {
     const TableSchema* schema = find_table(table);
@@ -184,7 +202,7 @@ class Planner final : public RecordSink {
   }
 
   bool wants_rows_within(SourceId source, std::string_view table, TimeSpan bounds) override {
-    return rule_for(find_table(table)) != Rule::kByTime || may_hold(plan_.window(source), bounds);
+    return plan_.needs_block(source, table, bounds);
   }
 
   void consume(const Batch& batch) override {
@@ -227,7 +245,7 @@ class Planner final : public RecordSink {
       const Edge edge = edge_of(batch.source, next_row(batch.schema), marker);
       const MarkerRole role = role_of(marker);
       if (role == MarkerRole::kStart || role == MarkerRole::kEnd) {
-        edges_[batch.schema].push_back(edge);
+        if (!plan_.crossings.is_stray(edge)) edges_[batch.schema].push_back(edge);
       } else {
         keep_if_admitted(batch.schema, &edge, &edge);
       }
@@ -263,7 +281,7 @@ class Cutter final : public RecordSink {
   Wanted wanted(std::string_view /*table*/) const override { return Wanted::everything(); }
 
   bool wants_rows_within(SourceId source, std::string_view table, TimeSpan bounds) override {
-    return rule_for(find_table(table)) != Rule::kByTime || may_hold(plan_.window(source), bounds);
+    return plan_.needs_block(source, table, bounds);
   }
 
   void consume(const Batch& batch) override {

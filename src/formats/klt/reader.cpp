@@ -11,6 +11,7 @@
 #include "formats/klt/block_index.h"
 #include "formats/klt/column_codec.h"
 #include "model/activity.h"
+#include "model/crossings.h"
 #include "model/loss_kinds.h"
 #include "model/meta.h"
 
@@ -78,9 +79,11 @@ class KltReader final : public Reader {
     index_ = index_blocks(file_);
     if (!header_is_sound) index_.lost_blocks = saturating_add(index_.lost_blocks, 1);
     // A recorder writes strings as it meets them, but sinks need them before any record.
-    std::ranges::stable_partition(index_.blocks, [](const Block& block) {
-      return block.table == activity::StringTable::schema.name;
-    });
+    // A trace that is packed as it loads also needs a graph's nodes before their replays.
+    for (const TableSchema* first : {&meta::GraphNode::schema, &activity::StringTable::schema}) {
+      std::ranges::stable_partition(index_.blocks,
+                                    [&](const Block& block) { return block.table == first->name; });
+    }
     for (const Block& block : index_.blocks) sources_.emplace(block.header.source, 0);
     for (uint32_t dense = 0; auto& source : sources_) source.second = dense++;
     facts_.format = "klt";
@@ -139,6 +142,12 @@ class KltReader final : public Reader {
     return true;
   }
 
+  static Wanted wanted_by(const RecordSink& sink, std::string_view table) {
+    Wanted wanted = sink.wanted(table);
+    return table == kCrossingTable && wanted.columns != Crossings::wanted().columns ? Wanted{}
+                                                                                    : wanted;
+  }
+
   std::vector<Task> plan_tasks(RecordSink& sink, SourceId first) {
     // For a sink that keeps losses, unwanted blocks are checked too, so all reports show the same.
     const bool checks_all = sink.wanted(meta::Loss::schema.name).rows;
@@ -146,7 +155,7 @@ class KltReader final : public Reader {
     std::vector<Task> tasks;
     for (const Block& block : index_.blocks) {
       const auto [entry, is_new] = wanted_.try_emplace(block.table);
-      if (is_new) entry->second = sink.wanted(block.table);
+      if (is_new) entry->second = wanted_by(sink, block.table);
       if (!entry->second.rows && !checks_all) continue;
       const SourceId source = SourceId::at(size_t{first.value} + sources_.at(block.header.source));
       const TimeSpan bounds{block.header.start, block.header.end};

@@ -10,6 +10,12 @@ namespace kernlane::klt {
 Writer::Writer(Output& output) : output_(output) { output_.write(bytes_of(make_file_header())); }
 
 void Writer::consume(const Batch& batch) {
+  write_block(batch);
+  if (batch.schema == &activity::Marker::schema)
+    crossings_.add(batch, [this](const Batch& rows) { write_block(rows); });
+}
+
+void Writer::write_block(const Batch& batch) {
   Directory directory{batch.table, {}};
   payload_.clear();
   size_t byte_count = 0;
@@ -42,9 +48,10 @@ void Writer::consume(const Batch& batch) {
 }
 
 void Writer::finish() {
+  crossings_.finish([this](const Batch& rows) { write_block(rows); });
   Batch end;
   end.reset(SourceId::at(0), kEndTable, {});
-  consume(end);
+  write_block(end);
 }
 
 }  // namespace kernlane::klt

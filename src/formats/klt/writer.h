@@ -4,6 +4,7 @@
 
 #include "base/output.h"
 #include "formats/klt/column_codec.h"
+#include "model/crossings.h"
 #include "model/record_stream.h"
 
 namespace kernlane::klt {
@@ -19,7 +20,10 @@ class Writer final : public RecordSink {
   void finish();
 
  private:
+  void write_block(const Batch& batch);
+
   Output& output_;
+  CrossingFinder crossings_;
   ColumnEncoder encoder_;
   std::string payload_;
   uint64_t sequence_ = 0;
