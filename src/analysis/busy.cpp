@@ -30,7 +30,8 @@ std::vector<Run> find_runs(const GpuOps& ops, std::span<const GpuOpId> list) {
 
 // Merges the runs where they lie. Only those under way are in the heap, so it stays as small as the
 // number of busy streams, and nothing is copied or sorted but the runs themselves.
-void measure(const GpuOps& ops, std::span<const GpuOpId> list, TimeSpan span, DeviceUse& use) {
+void measure(const GpuOps& ops, std::span<const GpuOpId> list, TimeSpan span, TimeSpan& covered,
+             DeviceUse& use) {
   std::vector<Run> waiting = find_runs(ops, list);
   if (waiting.empty() || span.empty()) return;
   std::priority_queue<Run, std::vector<Run>, std::greater<>> under_way;
@@ -38,8 +39,8 @@ void measure(const GpuOps& ops, std::span<const GpuOpId> list, TimeSpan span, De
     return std::min(waiting.empty() ? kLatest : waiting.back().start,
                     under_way.empty() ? kLatest : under_way.top().start);
   };
-  const Nanos first_start = std::max(next_start(), span.start);
-  Nanos covered_to = first_start;
+  if (covered.empty()) covered.start = covered.end = std::max(next_start(), span.start);
+  Nanos covered_to = covered.end;
   Nanos busy = 0;
   while (!waiting.empty() || !under_way.empty()) {
     const bool is_new = !waiting.empty() && waiting.back().start == next_start();
@@ -55,27 +56,38 @@ void measure(const GpuOps& ops, std::span<const GpuOpId> list, TimeSpan span, De
     }
     if (run.next != run.end) under_way.push(run);
   }
-  use.busy = busy;
-  use.active = covered_to - first_start;
+  covered.end = covered_to;
+  use.busy += busy;
+  use.active = covered.duration();
 }
 
 }  // namespace
 
-std::vector<DeviceUse> device_use(const Scope& scope) {
-  const Trace& trace = scope.trace;
-  std::vector<Buffer<GpuOpId>> work(trace.devices.size());
-  scope.gpu_ops().for_each([&](GpuOpId op) { work[trace.gpu_ops.device[op].value].push_back(op); });
-
-  std::vector<DeviceUse> uses;
-  for (const DeviceId device : trace.devices.ids()) {
-    const ProcessId process = trace.devices.process[device];
-    if (!scope.has_process(process) || !scope.has_device(device)) continue;
-
-    const Buffer<GpuOpId>& list = work[device.value];
-    measure(trace.gpu_ops, list, scope.span_of(process),
-            uses.emplace_back(DeviceUse{device, std::ssize(list), scope.duration_of(process)}));
+BusyTime::BusyTime(const Scope& scope) : scope_(scope) {
+  for (const DeviceId device : scope.trace.devices.ids()) {
+    const ProcessId process = scope.trace.devices.process[device];
+    if (scope.has_process(process) && scope.has_device(device))
+      uses_.push_back({device, 0, scope.duration_of(process)});
   }
-  sort_uses(trace, uses);
+  covered_.resize(uses_.size());
+}
+
+void BusyTime::add() {
+  const Trace& trace = scope_.trace;
+  std::vector<Buffer<GpuOpId>> work(trace.devices.size());
+  scope_.gpu_ops().for_each(
+      [&](GpuOpId op) { work[trace.gpu_ops.device[op].value].push_back(op); });
+  for (size_t place = 0; DeviceUse & use : uses_) {
+    const Buffer<GpuOpId>& list = work[use.device.value];
+    use.operations += std::ssize(list);
+    measure(trace.gpu_ops, list, scope_.span_of(trace.devices.process[use.device]),
+            covered_[place++], use);
+  }
+}
+
+std::vector<DeviceUse> BusyTime::uses() const {
+  std::vector<DeviceUse> uses = uses_;
+  sort_uses(scope_.trace, uses);
   return uses;
 }
 

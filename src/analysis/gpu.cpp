@@ -1,33 +1,50 @@
+#include "analysis/accumulator.h"
 #include "analysis/reports.h"
-#include "analysis/tally.h"
 #include "model/names.h"
 
 namespace kernlane {
+namespace {
 
-ResultTable gpu_report(const Scope& scope) {
-  const GpuOps& ops = scope.trace.gpu_ops;
-  Tally tally(scope, Tally::Of::kStreams);
-  std::vector<int64_t> from_device;
-  scope.gpu_ops().for_each([&](GpuOpId op) {
-    const size_t group = tally.add({scope.shown_name(op), static_cast<uint32_t>(ops.kind[op])},
-                                   tally.place_of(op), ops.end[op] - ops.start[op]);
-    if (ops.launched_by_device[op]) ++entry_for(from_device, group);
-  });
+class GpuTimes final : public Accumulator {
+ public:
+  explicit GpuTimes(const Scope& scope) : Accumulator(scope, Tally::Of::kStreams) {}
 
-  ResultTable table =
-      tally.make_table("gpu", "GPU work", "The trace has no kernels, copies or sets.");
-  table.add_fields(
-      {{"kind", "Kind", Unit::kText, Priority::kDataOnly}, {"name", "Name", Unit::kSymbol}});
-  add_statistics_fields(table);
-  table.add_fields({{"device_launched", "From GPU", Unit::kCount, Priority::kHigh}});
-  for (const Tally::Group& group : tally.finish()) {
-    tally.add_place(table, group.place);
-    table.add_cells(
-        {name_of(static_cast<OpKind>(group.subject.first)), scope.text(group.subject.name)});
-    add_statistics(table, group);
-    table.add_cells({entry_for(from_device, group.number)});
+  void add(Counted /*counted*/) override {
+    const GpuOps& ops = scope_.trace.gpu_ops;
+    scope_.gpu_ops().for_each([&](GpuOpId op) {
+      const size_t group = tally_.add({scope_.shown_name(op), static_cast<uint32_t>(ops.kind[op])},
+                                      tally_.place_of(op), ops.end[op] - ops.start[op]);
+      if (ops.launched_by_device[op]) ++entry_for(from_device_, group);
+    });
   }
-  return table;
+
+  ResultTable finish() override {
+    ResultTable table =
+        tally_.make_table("gpu", "GPU work", "The trace has no kernels, copies or sets.");
+    table.add_fields(
+        {{"kind", "Kind", Unit::kText, Priority::kDataOnly}, {"name", "Name", Unit::kSymbol}});
+    add_statistics_fields(table);
+    table.add_fields({{"device_launched", "From GPU", Unit::kCount, Priority::kHigh}});
+    for (const Tally::Group& group : tally_.finish()) {
+      tally_.add_place(table, group.place);
+      table.add_cells(
+          {name_of(static_cast<OpKind>(group.subject.first)), scope_.text(group.subject.name)});
+      add_statistics(table, group);
+      table.add_cells({entry_for(from_device_, group.number)});
+    }
+    return table;
+  }
+
+ private:
+  std::vector<int64_t> from_device_;
+};
+
+}  // namespace
+
+std::unique_ptr<Accumulator> accumulate_gpu(const Scope& scope) {
+  return std::make_unique<GpuTimes>(scope);
 }
+
+ResultTable gpu_report(const Scope& scope) { return GpuTimes(scope).of_all(); }
 
 }  // namespace kernlane

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "analysis/launched_work.h"
+#include "analysis/accumulator.h"
 #include "analysis/nesting.h"
 #include "analysis/reports.h"
-#include "analysis/tally.h"
+#include "analysis/work_by_group.h"
 #include "model/arguments.h"
 
 namespace kernlane {
@@ -41,7 +41,6 @@ Column<RangeId, Nanos> own_gpu_times(const Scope& scope, const Nesting& nesting)
 struct Sums {
   Nanos self = 0;
   Nanos own_gpu = 0;
-  std::vector<RangeId> with_work;
 };
 
 void add_fields(const Scope& scope, ResultTable& table) {
@@ -59,68 +58,91 @@ void add_fields(const Scope& scope, ResultTable& table) {
                     {"self_gpu_ns", "Self GPU", Unit::kNanos, Priority::kHigh}});
 }
 
-ResultTable nested_table(const Scope& scope, RangeKind kind, std::string key, std::string title,
-                         std::string empty_reason) {
-  const Ranges& ranges = scope.trace.ranges;
-  const Nesting nesting(scope.trace, kind);
-  const Column<RangeId, Nanos> own_gpu = own_gpu_times(scope, nesting);
-  const LaunchedWork launched(scope);
-  Tally tally(scope, Tally::Of::kThreads);
-  std::vector<Sums> sums;
-  KeyMap<uint64_t, StringId> shapes;
-  for (const RangeId range : nesting.order()) {
-    if (!scope.ranges().contains(range)) continue;
-    const ArgumentSetId set = scope.question.by.shape ? ranges.arguments[range] : ArgumentSetId{};
-    const StringId shape =
-        shapes.get(set.value, [&] { return find_argument(scope.trace, set, kInputShapes); });
-    Sums& sum = entry_for(
-        sums, tally.add({ranges.name[range], shape.value}, tally.place_of(ranges.thread[range]),
-                        ranges.end[range] - ranges.start[range]));
-    sum.self = saturating_add(sum.self, nesting.self_time(range));
-    sum.own_gpu = saturating_add(sum.own_gpu, own_gpu[range]);
-    if (launched.has_any(range)) sum.with_work.push_back(range);
+class NestedTimes final : public Accumulator {
+ public:
+  NestedTimes(const Scope& scope, RangeKind kind, Words words)
+      : Accumulator(scope, Tally::Of::kThreads), kind_(kind), words_(std::move(words)) {}
+
+  void add(Counted counted) override {
+    const Ranges& ranges = scope_.trace.ranges;
+    const Nesting nesting(scope_.trace, kind_);
+    if (nesting.order().empty()) return;
+    const Column<RangeId, Nanos> own_gpu = own_gpu_times(scope_, nesting);
+    WorkByGroup work(scope_);
+    KeyMap<uint64_t, StringId> shapes;
+    for (const RangeId range : nesting.order()) {
+      if (!scope_.ranges().contains(range)) continue;
+      const ArgumentSetId set =
+          scope_.question.by.shape ? ranges.arguments[range] : ArgumentSetId{};
+      const StringId shape =
+          shapes.get(set.value, [&] { return find_argument(scope_.trace, set, kInputShapes); });
+      const size_t group =
+          tally_.group_of({ranges.name[range], shape.value}, tally_.place_of(ranges.thread[range]));
+      Sums& sum = entry_for(sums_, group);
+      sum.own_gpu = saturating_add(sum.own_gpu, own_gpu[range]);
+      work.add(group, range);
+      if (!counted.contains(range)) continue;
+      tally_.add_to(group, ranges.end[range] - ranges.start[range]);
+      sum.self = saturating_add(sum.self, nesting.self_time(range));
+    }
+    work.add_sums_to(work_);
   }
 
-  ResultTable table = tally.make_table(std::move(key), std::move(title), std::move(empty_reason));
-  add_fields(scope, table);
-  std::vector<Tally::Group> groups = tally.finish();
-  for (auto first = groups.begin(); first != groups.end();) {
-    const std::span of_place(first, std::find_if(first, groups.end(), [&](const auto& group) {
-                               return group.place != first->place;
-                             }));
-    first += std::ssize(of_place);
-    // Totals would put every wrapper above the code that does the work.
-    std::ranges::stable_sort(of_place, {}, [&](const Tally::Group& group) {
-      const auto& strings = scope.trace.strings;
-      return std::tuple(-sums[group.number].self, -group.statistics.total,
-                        strings[group.subject.name], strings[StringId{group.subject.first}]);
-    });
-    double all = 0;
-    for (const Tally::Group& group : of_place) all += static_cast<double>(sums[group.number].self);
-    for (const Tally::Group& group : of_place) {
-      const Sums& sum = sums[group.number];
-      const GpuWork work = launched.of(sum.with_work);
-      tally.add_place(table, group.place);
-      table.add_cells({scope.text(group.subject.name)});
-      if (scope.question.by.shape) table.add_cells({scope.text(StringId{group.subject.first})});
-      add_statistics(table, group);
-      table.add_cells({sum.self, all > 0 ? 100 * static_cast<double>(sum.self) / all : 0.0,
-                       work.operations, work.duration, sum.own_gpu});
+  ResultTable finish() override {
+    ResultTable table = tally_.make_table(words_.key, words_.title, words_.empty_reason);
+    add_fields(scope_, table);
+    std::vector<Tally::Group> groups = tally_.finish();
+    for (auto first = groups.begin(); first != groups.end();) {
+      const std::span of_place(first, std::find_if(first, groups.end(), [&](const auto& group) {
+                                 return group.place != first->place;
+                               }));
+      first += std::ssize(of_place);
+      // Totals would put every wrapper above the code that does the work.
+      std::ranges::stable_sort(of_place, {}, [&](const Tally::Group& group) {
+        const auto& strings = scope_.trace.strings;
+        return std::tuple(-sums_[group.number].self, -group.statistics.total,
+                          strings[group.subject.name], strings[StringId{group.subject.first}]);
+      });
+      double all = 0;
+      for (const Tally::Group& group : of_place)
+        all += static_cast<double>(sums_[group.number].self);
+      for (const Tally::Group& group : of_place) {
+        const Sums& sum = sums_[group.number];
+        const GpuWork work = entry_for(work_, group.number);
+        tally_.add_place(table, group.place);
+        table.add_cells({scope_.text(group.subject.name)});
+        if (scope_.question.by.shape) table.add_cells({scope_.text(StringId{group.subject.first})});
+        add_statistics(table, group);
+        table.add_cells({sum.self, all > 0 ? 100 * static_cast<double>(sum.self) / all : 0.0,
+                         work.operations, work.duration, sum.own_gpu});
+      }
     }
+    return table;
   }
-  return table;
-}
+
+ private:
+  RangeKind kind_;
+  Words words_;
+  std::vector<Sums> sums_;
+  std::vector<GpuWork> work_;
+};
 
 }  // namespace
 
-ResultTable operators_report(const Scope& scope) {
-  return nested_table(scope, RangeKind::kOperator, "operators", "Operators",
-                      "The trace has no operators. They come from torch.profiler.");
+std::unique_ptr<Accumulator> accumulate_operators(const Scope& scope) {
+  return std::make_unique<NestedTimes>(
+      scope, RangeKind::kOperator,
+      Accumulator::Words{"operators", "Operators",
+                         "The trace has no operators. They come from torch.profiler."});
 }
 
+ResultTable operators_report(const Scope& scope) { return accumulate_operators(scope)->of_all(); }
+
 ResultTable python_report(const Scope& scope) {
-  return nested_table(scope, RangeKind::kPython, "python", "Python functions",
-                      "The trace has no Python frames. Give torch.profiler with_stack=True.");
+  return NestedTimes(scope, RangeKind::kPython,
+                     {"python", "Python functions",
+                      "The trace has no Python frames. Give torch.profiler with_stack=True."})
+      .of_all();
 }
 
 }  // namespace kernlane

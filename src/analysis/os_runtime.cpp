@@ -1,18 +1,34 @@
+#include "analysis/accumulator.h"
 #include "analysis/reports.h"
-#include "analysis/tally.h"
 
 namespace kernlane {
+namespace {
 
-ResultTable os_runtime_report(const Scope& scope) {
-  const Ranges& ranges = scope.trace.ranges;
-  Tally tally(scope, Tally::Of::kThreads);
-  scope.ranges().for_each([&](RangeId range) {
-    if (ranges.kind[range] != RangeKind::kOsCall) return;
-    tally.add({ranges.name[range]}, tally.place_of(ranges.thread[range]),
-              ranges.end[range] - ranges.start[range]);
-  });
-  return plain_table(scope, tally, "os-runtime", "OS runtime calls",
-                     "The trace has no OS runtime calls. They come from `nsys profile -t osrt`.");
+class OsCallTimes final : public Accumulator {
+ public:
+  explicit OsCallTimes(const Scope& scope) : Accumulator(scope, Tally::Of::kThreads) {}
+
+  void add(Counted counted) override {
+    const Ranges& ranges = scope_.trace.ranges;
+    scope_.ranges().for_each([&](RangeId range) {
+      if (ranges.kind[range] != RangeKind::kOsCall || !counted.contains(range)) return;
+      tally_.add({ranges.name[range]}, tally_.place_of(ranges.thread[range]),
+                 ranges.end[range] - ranges.start[range]);
+    });
+  }
+
+  ResultTable finish() override {
+    return plain_table(scope_, tally_, "os-runtime", "OS runtime calls",
+                       "The trace has no OS runtime calls. They come from `nsys profile -t osrt`.");
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Accumulator> accumulate_os_runtime(const Scope& scope) {
+  return std::make_unique<OsCallTimes>(scope);
 }
+
+ResultTable os_runtime_report(const Scope& scope) { return OsCallTimes(scope).of_all(); }
 
 }  // namespace kernlane

@@ -3,77 +3,105 @@
 #include <algorithm>
 #include <tuple>
 
-#include "analysis/launched_work.h"
+#include "analysis/accumulator.h"
 #include "analysis/nesting.h"
 #include "analysis/reports.h"
-#include "analysis/tally.h"
+#include "analysis/work_by_group.h"
 
 namespace kernlane {
 namespace {
 
 // The first of the kinds decides the columns.
-ResultTable range_table(const Scope& scope, std::initializer_list<RangeKind> kinds, std::string key,
-                        std::string title, std::string empty_reason) {
-  const Ranges& ranges = scope.trace.ranges;
-  const bool has_domains = *kinds.begin() == RangeKind::kRange;
-  const bool is_exclusive = *kinds.begin() == RangeKind::kOpenAcc;
-  const auto nesting =
-      is_exclusive ? std::optional(Nesting(scope.trace, RangeKind::kOpenAcc)) : std::nullopt;
-  Tally tally(scope, Tally::Of::kThreads);
-  const LaunchedWork launched(scope);
-  std::vector<std::vector<RangeId>> with_work;
-  std::vector<Nanos> inclusive;
-  scope.ranges().for_each([&](RangeId range) {
-    if (std::ranges::find(kinds, ranges.kind[range]) == kinds.end()) return;
-    const Nanos duration = ranges.end[range] - ranges.start[range];
-    const size_t group = tally.add({ranges.name[range], ranges.domain[range].value},
-                                   tally.place_of(ranges.thread[range]),
-                                   nesting ? nesting->self_time(range) : duration);
-    if (launched.has_any(range)) entry_for(with_work, group).push_back(range);
-    Nanos& total = entry_for(inclusive, group);
-    total = saturating_add(total, duration);
-  });
+class RangeTimes final : public Accumulator {
+ public:
+  RangeTimes(const Scope& scope, std::vector<RangeKind> kinds, Words words)
+      : Accumulator(scope, Tally::Of::kThreads),
+        kinds_(std::move(kinds)),
+        words_(std::move(words)) {}
 
-  ResultTable table = tally.make_table(std::move(key), std::move(title), std::move(empty_reason));
-  if (has_domains) table.add_fields({{"domain", "Domain", Unit::kText, Priority::kHigh}});
-  table.add_fields({{"name", "Name", Unit::kLabel}});
-  add_statistics_fields(table);
-  if (is_exclusive)
-    table.add_fields({{"inclusive_ns", "Inclusive", Unit::kNanos, Priority::kMedium}});
-  table.add_fields({{"gpu_ops", "GPU ops", Unit::kCount, Priority::kMedium},
-                    {"gpu_ns", "GPU time", Unit::kNanos, Priority::kVital}});
-  for (const Tally::Group& group : tally.finish()) {
-    tally.add_place(table, group.place);
-    if (has_domains) table.add_cells({scope.trace.strings[StringId{group.subject.first}]});
-    table.add_cells({scope.trace.strings[group.subject.name]});
-    add_statistics(table, group);
-    if (is_exclusive) table.add_cells({inclusive[group.number]});
-    const GpuWork work = launched.of(entry_for(with_work, group.number));
-    table.add_cells({work.operations, work.duration});
+  void add(Counted counted) override {
+    const Ranges& ranges = scope_.trace.ranges;
+    const auto is_mine = [&](RangeKind kind) {
+      return std::ranges::find(kinds_, kind) != kinds_.end();
+    };
+    if (std::ranges::none_of(ranges.kind, is_mine)) return;
+    const auto nesting =
+        is_exclusive() ? std::optional(Nesting(scope_.trace, RangeKind::kOpenAcc)) : std::nullopt;
+    WorkByGroup work(scope_);
+    scope_.ranges().for_each([&](RangeId range) {
+      if (!is_mine(ranges.kind[range])) return;
+      const size_t group = tally_.group_of({ranges.name[range], ranges.domain[range].value},
+                                           tally_.place_of(ranges.thread[range]));
+      work.add(group, range);
+      if (!counted.contains(range)) return;
+      const Nanos duration = ranges.end[range] - ranges.start[range];
+      tally_.add_to(group, nesting ? nesting->self_time(range) : duration);
+      if (!nesting) return;
+      Nanos& total = entry_for(inclusive_, group);
+      total = saturating_add(total, duration);
+    });
+    work.add_sums_to(work_);
   }
-  return table;
-}
+
+  ResultTable finish() override {
+    const StringPool& strings = scope_.trace.strings;
+    const bool has_domains = kinds_.front() == RangeKind::kRange;
+    ResultTable table = tally_.make_table(words_.key, words_.title, words_.empty_reason);
+    if (has_domains) table.add_fields({{"domain", "Domain", Unit::kText, Priority::kHigh}});
+    table.add_fields({{"name", "Name", Unit::kLabel}});
+    add_statistics_fields(table);
+    if (is_exclusive())
+      table.add_fields({{"inclusive_ns", "Inclusive", Unit::kNanos, Priority::kMedium}});
+    table.add_fields({{"gpu_ops", "GPU ops", Unit::kCount, Priority::kMedium},
+                      {"gpu_ns", "GPU time", Unit::kNanos, Priority::kVital}});
+    for (const Tally::Group& group : tally_.finish()) {
+      tally_.add_place(table, group.place);
+      if (has_domains) table.add_cells({strings[StringId{group.subject.first}]});
+      table.add_cells({strings[group.subject.name]});
+      add_statistics(table, group);
+      if (is_exclusive()) table.add_cells({inclusive_[group.number]});
+      const GpuWork work = entry_for(work_, group.number);
+      table.add_cells({work.operations, work.duration});
+    }
+    return table;
+  }
+
+ private:
+  bool is_exclusive() const { return kinds_.front() == RangeKind::kOpenAcc; }
+
+  std::vector<RangeKind> kinds_;
+  Words words_;
+  std::vector<Nanos> inclusive_;
+  std::vector<GpuWork> work_;
+};
+
+Accumulator::Words words_of_ranges() { return {"ranges", "Ranges", "The trace has no ranges."}; }
 
 }  // namespace
 
+std::unique_ptr<Accumulator> accumulate_ranges(const Scope& scope) {
+  return std::make_unique<RangeTimes>(scope, std::vector{RangeKind::kRange}, words_of_ranges());
+}
+
+std::unique_ptr<Accumulator> accumulate_openacc(const Scope& scope) {
+  return std::make_unique<RangeTimes>(scope, std::vector{RangeKind::kOpenAcc},
+                                      Accumulator::Words{"openacc", "OpenACC (exclusive time)",
+                                                         "The trace has no OpenACC records."});
+}
+
+std::unique_ptr<Accumulator> accumulate_openmp(const Scope& scope) {
+  return std::make_unique<RangeTimes>(
+      scope, std::vector{RangeKind::kOpenMp},
+      Accumulator::Words{"openmp", "OpenMP (inclusive time)", "The trace has no OpenMP records."});
+}
+
 ResultTable ranges_report(const Scope& scope) {
   using enum RangeKind;
-  return range_table(scope, {kRange, kNetwork, kInference, kLayer}, "ranges", "Ranges",
-                     "The trace has no ranges.");
+  return RangeTimes(scope, {kRange, kNetwork, kInference, kLayer}, words_of_ranges()).of_all();
 }
 
-ResultTable ranges_digest(const Scope& scope) {
-  return range_table(scope, {RangeKind::kRange}, "ranges", "Ranges", "The trace has no ranges.");
-}
-
-ResultTable openacc_report(const Scope& scope) {
-  return range_table(scope, {RangeKind::kOpenAcc}, "openacc", "OpenACC (exclusive time)",
-                     "The trace has no OpenACC records.");
-}
-
-ResultTable openmp_report(const Scope& scope) {
-  return range_table(scope, {RangeKind::kOpenMp}, "openmp", "OpenMP (inclusive time)",
-                     "The trace has no OpenMP records.");
-}
+ResultTable ranges_digest(const Scope& scope) { return accumulate_ranges(scope)->of_all(); }
+ResultTable openacc_report(const Scope& scope) { return accumulate_openacc(scope)->of_all(); }
+ResultTable openmp_report(const Scope& scope) { return accumulate_openmp(scope)->of_all(); }
 
 }  // namespace kernlane

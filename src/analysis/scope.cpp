@@ -70,7 +70,8 @@ Scope::Scope(Trace& loaded, Question asked)
   choose_names();
   choose_processes();
   find_range();
-  choose_rows();
+  choose_ops_and_calls();
+  choose_ranges();
   measure_range();
 }
 
@@ -129,14 +130,12 @@ void Scope::find_range() {
   range_by_process_ = stretches_of(by_process);
 }
 
-void Scope::choose_rows() {
+void Scope::choose_ops_and_calls() {
   const GpuOps& ops = trace.gpu_ops;
   const ApiCalls& calls = trace.api_calls;
-  const Ranges& ranges = trace.ranges;
   if (!is_filtered()) {
     gpu_ops_ = RowSet<GpuOpId>(ops.size());
     api_calls_ = RowSet<ApiCallId>(calls.size());
-    ranges_ = RowSet<RangeId>(ranges.size());
     return;
   }
   gpu_ops_ = RowSet<GpuOpId>(ops.size(), [&](GpuOpId op) {
@@ -149,14 +148,18 @@ void Scope::choose_rows() {
   for (const GpuOpId op : IdRange<GpuOpId>(by_launch ? ops.size() : 0)) {
     if (ops.launch[op].valid() && has_place_of(op)) launched_here[ops.launch[op].value] = true;
   }
-  const auto has_host_row = [&](ThreadId thread, TimeSpan time, StringId name) {
-    return window_.admits(time) && has_name(name) && has_process(trace.threads.process[thread]) &&
-           is_in_range(thread, time.start);
-  };
   api_calls_ = RowSet<ApiCallId>(calls.size(), [&](ApiCallId call) {
     return (!by_launch || launched_here[call.value]) &&
            has_host_row(calls.thread[call], {calls.start[call], calls.end[call]}, calls.name[call]);
   });
+}
+
+void Scope::choose_ranges() {
+  const Ranges& ranges = trace.ranges;
+  if (!is_filtered()) {
+    ranges_ = RowSet<RangeId>(ranges.size());
+    return;
+  }
   // A range that encloses the chosen one can start at the same instant, so its end counts too.
   ranges_ = RowSet<RangeId>(ranges.size(), [&](RangeId range) {
     return has_host_row(ranges.thread[range], {ranges.start[range], ranges.end[range]},
@@ -253,6 +256,11 @@ bool Scope::has_place_of(GpuOpId op) const {
 
 bool Scope::is_in_range(ThreadId thread, Nanos time) const {
   return !question.filter.range || touches(range_by_thread_[thread.value], {time, time});
+}
+
+bool Scope::has_host_row(ThreadId thread, TimeSpan time, StringId name) const {
+  return window_.admits(time) && has_name(name) && has_process(trace.threads.process[thread]) &&
+         is_in_range(thread, time.start);
 }
 
 bool Scope::is_chosen_but_for_name(GpuOpId op) const {

@@ -75,6 +75,10 @@ class Scope {
   // Filter values that name nothing in the trace, as sentences.
   std::vector<std::string> unmatched_filters() const;
 
+  // For when other events have taken the place of the trace's, as PackedEvents makes them.
+  void choose_ops_and_calls();
+  void choose_ranges();
+
   const RowSet<GpuOpId>& gpu_ops() const { return gpu_ops_; }
   const RowSet<ApiCallId>& api_calls() const { return api_calls_; }
   const RowSet<RangeId>& ranges() const { return ranges_; }
@@ -111,9 +115,9 @@ class Scope {
   void choose_names();
   void choose_processes();
   void find_range();
-  void choose_rows();
   void measure_range();
   bool is_in_range(ThreadId thread, Nanos time) const;
+  bool has_host_row(ThreadId thread, TimeSpan time, StringId name) const;
 
   TimeSpan window_;
   std::unique_ptr<re2::RE2> pattern_;

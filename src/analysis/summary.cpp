@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <map>
 
+#include "analysis/accumulator.h"
 #include "analysis/metrics/metric_reports.h"
 #include "analysis/overviews.h"
 #include "analysis/percent.h"
@@ -14,34 +15,43 @@
 #include "analysis/reports.h"
 #include "analysis/row_counts.h"
 #include "base/parallel.h"
+#include "base/progress.h"
 #include "base/units.h"
 #include "model/activity.h"
 #include "model/instruction_tables.h"
 #include "model/metric_tables.h"
+#include "model/packed/packed_events.h"
 
 namespace kernlane {
 namespace {
 
+using Slice = PackedEvents::Slice;
+
 struct Section {
   ResultTable (*make)(const Scope&);
   size_t rows;  // That people see.
+  // For a section on events: how it is made of packed ones.
+  std::unique_ptr<Accumulator> (*accumulate)(const Scope&) = nullptr;
+  Slice slice{};
 };
 
-constexpr auto kSections = std::to_array<Section>({{gpu_report, 10},
-                                                   {api_report, 6},
-                                                   {inferences_report, 4},
-                                                   {layers_report, 10},
-                                                   {ranges_digest, 6},
-                                                   {operators_report, 6},
-                                                   {transfers_report, 4},
-                                                   {unified_memory_report, 5},
-                                                   {memory_report, 3},
-                                                   {openacc_report, 5},
-                                                   {openmp_report, 4},
-                                                   {os_runtime_report, 4},
-                                                   {environment_report, 6},
-                                                   {counter_values_digest, 6},
-                                                   {overhead_report, 3}});
+constexpr auto kSections = std::to_array<Section>({
+    {gpu_report, 10, accumulate_gpu, Slice::kGpuWork},
+    {api_report, 6, accumulate_api, Slice::kCalls},
+    {inferences_report, 4},
+    {layers_report, 10},
+    {ranges_digest, 6, accumulate_ranges, Slice::kRanges},
+    {operators_report, 6, accumulate_operators, Slice::kRanges},
+    {transfers_report, 4, accumulate_transfers, Slice::kGpuWork},
+    {unified_memory_report, 5},
+    {memory_report, 3},
+    {openacc_report, 5, accumulate_openacc, Slice::kRanges},
+    {openmp_report, 4, accumulate_openmp, Slice::kRanges},
+    {os_runtime_report, 4, accumulate_os_runtime, Slice::kRanges},
+    {environment_report, 6},
+    {counter_values_digest, 6},
+    {overhead_report, 3},
+});
 constexpr size_t kDeviceRows = 8;
 // Groups share the rows of a section, down to this many each.
 constexpr size_t kFewestRows = 3;
@@ -210,8 +220,8 @@ ResultTable devices_table(const Scope& scope, const std::vector<DeviceUse>& uses
   return table;
 }
 
-RunFacts find_run_facts(const Scope& scope) {
-  RunFacts facts{device_use(scope), 0, point_to_counters(scope.trace)};
+RunFacts find_run_facts(const Scope& scope, const BusyTime& busy) {
+  RunFacts facts{busy.uses(), 0, point_to_counters(scope.trace)};
   for (const ProcessId process : scope.trace.processes.ids()) {
     if (scope.question.filter.range && scope.has_process(process))
       facts.time_in_range = std::max(facts.time_in_range, scope.duration_of(process));
@@ -229,12 +239,55 @@ SummaryContent find_summary_content(const Scope& scope) {
   SummaryContent content{{}, Document(kSections.size())};
   parallel_for(kSections.size() + 1, [&](size_t task) {
     if (task == 0) {
-      content.run = find_run_facts(scope);
+      BusyTime busy(scope);
+      busy.add();
+      content.run = find_run_facts(scope, busy);
     } else {
       content.sections[task - 1] = kSections[task - 1].make(scope);
     }
   });
   return content;
+}
+
+bool can_summarize_packed(const Question& question) {
+  return !question.filter.range && !question.by.shape;
+}
+
+SummaryContent find_summary_content(Scope& scope, Trace& trace, PackedEvents& events) {
+  Document sections(kSections.size());
+  std::vector<std::unique_ptr<Accumulator>> accumulators(kSections.size());
+  for (size_t index = 0; const Section& section : kSections) {
+    if (section.accumulate != nullptr) {
+      accumulators[index++] = section.accumulate(scope);
+    } else {
+      sections[index++] = section.make(scope);
+    }
+  }
+  BusyTime busy(scope);
+  size_t done = 0;
+  events.replay(trace, [&](Slice slice, const std::vector<bool>& is_counted) {
+    slice == Slice::kRanges ? scope.choose_ranges() : scope.choose_ops_and_calls();
+    parallel_for(kSections.size() + 1, [&](size_t task) {
+      if (task == kSections.size()) {
+        if (slice == Slice::kGpuWork) busy.add();
+      } else if (accumulators[task] && kSections[task].slice == slice) {
+        accumulators[task]->add(Accumulator::Counted(is_counted));
+        accumulators[task]->compact();
+      }
+    });
+    done += (slice == Slice::kGpuWork ? trace.gpu_ops.size() : 0) +
+            (slice == Slice::kCalls ? trace.api_calls.size() : 0) +
+            static_cast<size_t>(std::ranges::count(is_counted, true));
+    show_progress([&] {
+      return fmt::format("added up {}% of the events",
+                         100 * done / std::max<size_t>(events.size(), 1));
+    });
+  });
+  // One after the other, since each unpacks its durations.
+  for (size_t index = 0; index < kSections.size(); ++index) {
+    if (accumulators[index]) sections[index] = std::exchange(accumulators[index], {})->finish();
+  }
+  return {find_run_facts(scope, busy), std::move(sections)};
 }
 
 Document summarize(const Scope& scope, std::span<const InputInfo> files) {

@@ -24,6 +24,12 @@ struct SummaryContent {
 };
 
 SummaryContent find_summary_content(const Scope& scope);
+
+class PackedEvents;
+bool can_summarize_packed(const Question& question);
+// The same for a trace whose events were packed. `trace` is the scope's.
+SummaryContent find_summary_content(Scope& scope, Trace& trace, PackedEvents& events);
+
 Document lay_out_summary(const Scope& scope, std::span<const InputInfo> files,
                          SummaryContent content);
 

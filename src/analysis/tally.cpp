@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "analysis/duration_counts.h"
+#include "base/bit_packing.h"
 #include "base/parallel.h"
 
 namespace kernlane {
@@ -29,10 +30,8 @@ Tally::Tally(const Scope& scope, GroupBy by) : scope_(scope), by_(by) {
   by_.process = by_.process || by_.thread || by_.device;
 }
 
-void Tally::choose_group(Subject subject, Place place) {
-  const Place kept{by_.process ? place.process : ProcessId{},
-                   by_.thread ? place.thread : ThreadId{}, by_.device ? place.device : DeviceId{},
-                   by_.stream ? place.stream : StreamId{}};
+size_t Tally::find_group(Subject subject, Place place) {
+  const Place kept = kept_of(place);
   const auto [entry, is_new] =
       numbers_.try_emplace({subject.name.value, subject.first, subject.second, kept.process.value,
                             kept.thread.value, kept.device.value, kept.stream.value},
@@ -41,14 +40,35 @@ void Tally::choose_group(Subject subject, Place place) {
     groups_.push_back({subject, kept, groups_.size(), {}, 0});
     durations_.emplace_back();
   }
-  last_subject_ = subject;
-  last_place_ = place;
-  last_number_ = entry->second;
-  last_durations_ = &durations_[last_number_];
+  if (subject.name.valid()) {
+    entry_for(recent_, subject.name.value) = {static_cast<uint32_t>(entry->second), subject.first,
+                                              subject.second};
+  }
+  return entry->second;
+}
+
+void Tally::compact() {
+  constexpr size_t kFewestWorthPacking = 16;
+  // In short runs, an outlier widens few of them.
+  constexpr size_t kLongestRun = 512;
+  compacted_.resize(durations_.size());
+  for (size_t number = 0; number < durations_.size(); ++number) {
+    const std::span<const Nanos> all = durations_[number];
+    if (all.size() < kFewestWorthPacking) continue;
+    for (size_t first = 0; first < all.size(); first += kLongestRun)
+      pack_run(all.subspan(first, std::min(kLongestRun, all.size() - first)), compacted_[number]);
+    durations_[number].clear();
+  }
 }
 
 std::vector<Tally::Group> Tally::finish() {
   parallel_for(groups_.size(), [&](size_t number) {
+    if (number < compacted_.size()) {
+      Buffer<Nanos> all;
+      unpack_runs(std::exchange(compacted_[number], {}), all);
+      all.append(durations_[number]);
+      std::swap(all, durations_[number]);
+    }
     if (scope_.question.is_for_part && !by_.process)
       groups_[number].packed_durations = DurationCounts::pack(durations_[number]);
     groups_[number].statistics = statistics_of(durations_[number]);

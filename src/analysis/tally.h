@@ -44,15 +44,27 @@ class Tally {
   // Grouped so whatever the question is.
   Tally(const Scope& scope, GroupBy by);
 
-  // Returns the number of the group, counted from 0, for reports that keep more about it.
-  size_t add(Subject subject, Place place, Nanos duration) {
-    // Neighbouring records mostly belong to one group.
-    if (last_durations_ == nullptr || subject != last_subject_ ||
-        (by_.process && place != last_place_))
-      choose_group(subject, place);
-    last_durations_->push_back(duration);
-    return last_number_;
+  // The number of a group, counted from 0, for reports that keep more about it. The group must get
+  // a duration before finish().
+  size_t group_of(Subject subject, Place place) {
+    // A name nearly always belongs to the group that it belonged to last.
+    if (subject.name.value < recent_.size()) {
+      const Recent& recent = recent_[subject.name.value];
+      if (recent.number != Recent::kNone && recent.first == subject.first &&
+          recent.second == subject.second &&
+          (!by_.process || groups_[recent.number].place == kept_of(place)))
+        return recent.number;
+    }
+    return find_group(subject, place);
   }
+  size_t add(Subject subject, Place place, Nanos duration) {
+    const size_t group = group_of(subject, place);
+    add_to(group, duration);
+    return group;
+  }
+  void add_to(size_t group, Nanos duration) { durations_[group].push_back(duration); }
+  // Packs the durations so far, for a tally that will get many more.
+  void compact();
 
   Place place_of(GpuOpId op) const {
     if (!by_.process) return {};
@@ -74,7 +86,18 @@ class Tally {
   void add_place(ResultTable& table, const Place& place) const;
 
  private:
-  void choose_group(Subject subject, Place place);
+  struct Recent {
+    static constexpr uint32_t kNone = UINT32_MAX;
+    uint32_t number = kNone;
+    uint32_t first = 0;
+    uint32_t second = 0;
+  };
+
+  Place kept_of(Place place) const {
+    return {by_.process ? place.process : ProcessId{}, by_.thread ? place.thread : ThreadId{},
+            by_.device ? place.device : DeviceId{}, by_.stream ? place.stream : StreamId{}};
+  }
+  size_t find_group(Subject subject, Place place);
 
   const Scope& scope_;
   GroupBy by_;
@@ -82,10 +105,8 @@ class Tally {
   tsl::robin_map<Key<7>, size_t, KeyHash> numbers_;
   std::vector<Group> groups_;
   std::vector<Buffer<Nanos>> durations_;
-  Subject last_subject_;
-  Place last_place_;
-  size_t last_number_ = 0;
-  Buffer<Nanos>* last_durations_ = nullptr;
+  std::vector<std::string> compacted_;  // Each group's earlier durations.
+  std::vector<Recent> recent_;          // By name.
 };
 
 // The entry for a group in a vector that a report keeps beside the tally.

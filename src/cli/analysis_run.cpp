@@ -1,11 +1,15 @@
 #include "cli/analysis_run.h"
 
+#include <cstdlib>
+
 #include "analysis/overviews.h"
 #include "analysis/parts/joined.h"
+#include "base/parse.h"
 #include "cli/console.h"
 #include "cli/crew.h"
 #include "model/build_trace.h"
 #include "model/loss_kinds.h"
+#include "model/packed/packed_events.h"
 #include "model/ranks/alignment.h"
 #include "model/warnings.h"
 
@@ -13,7 +17,18 @@ namespace kernlane::cli {
 
 namespace {
 
-Trace load(Inputs& inputs, const Needs& needs, Clocks clocks) {
+std::unique_ptr<PackedEvents> allow_packing(std::optional<Topic> topic, const Question& question) {
+  if (topic != Topic::kSummary || !can_summarize_packed(question)) return nullptr;
+  // So many fit 2 GB in the tables, whatever their kind.
+  constexpr uint32_t kMostUnpacked = 16'000'000;
+  constexpr const char* kVariable = "KERNLANE_PACK_ABOVE";
+  const char* chosen = std::getenv(kVariable);  // NOLINT(concurrency-mt-unsafe): nothing sets any.
+  return std::make_unique<PackedEvents>(chosen != nullptr ? parse_number(kVariable, chosen)
+                                                          : kMostUnpacked);
+}
+
+Trace load(Inputs& inputs, const Needs& needs, Clocks clocks, PackedEvents* packed) {
+  if (packed != nullptr) return build_trace(inputs.supply(), needs, *packed);
   if (clocks == Clocks::kAsRecorded) return build_trace(inputs.supply(), needs);
   Trace trace = build_trace(inputs.supply(), collective_needs(needs));
   std::ranges::for_each(align_ranks(trace), say);
@@ -53,7 +68,10 @@ AnalysisRun::AnalysisRun(const Options& options, const Needs& needs, Clocks cloc
       output_(open_output(options, inputs_)),
       joined_(topic && inputs_.file_count() > 1 ? read_one_by_one(inputs_, *topic, options)
                                                 : nullptr),
-      loaded_(joined_ ? Trace{} : load(inputs_, Scope::needs_of(options.question, needs), clocks)),
+      packed_(allow_packing(topic, options.question)),
+      loaded_(joined_
+                  ? Trace{}
+                  : load(inputs_, Scope::needs_of(options.question, needs), clocks, packed_.get())),
       scope_(trace_of(joined_.get(), loaded_), options.question) {
   if (const std::vector<std::string> repeats = find_repeated_sources(scope_.trace);
       !repeats.empty())
@@ -63,7 +81,17 @@ AnalysisRun::AnalysisRun(const Options& options, const Needs& needs, Clocks cloc
 
 AnalysisRun::~AnalysisRun() = default;
 
-int64_t AnalysisRun::events() const { return joined_ ? joined_->events() : count_events(loaded_); }
+SummaryContent AnalysisRun::take_summary() {
+  if (joined_) return joined_->take_summary(scope_);
+  return packed_ && packed_->is_used() ? find_summary_content(scope_, loaded_, *packed_)
+                                       : find_summary_content(scope_);
+}
+
+int64_t AnalysisRun::events() const {
+  if (joined_) return joined_->events();
+  return packed_ && packed_->is_used() ? static_cast<int64_t>(packed_->size())
+                                       : count_events(loaded_);
+}
 
 void AnalysisRun::print(const ResultTable& table) const {
   render(table, style_, *output_);

@@ -8,6 +8,8 @@
 
 namespace kernlane {
 class Joined;
+class PackedEvents;
+struct SummaryContent;
 enum class Topic : uint8_t;
 }  // namespace kernlane
 
@@ -26,6 +28,8 @@ class AnalysisRun {
 
   // Null if the trace was loaded whole.
   Joined* joined() const { return joined_.get(); }
+  // For Topic::kSummary, however the files were read. Can be called once.
+  SummaryContent take_summary();
   // The GPU operations, API calls and ranges of all files.
   int64_t events() const;
   // For another load of the same files, which repeats no warning.
@@ -51,6 +55,7 @@ class AnalysisRun {
   Inputs inputs_;
   std::unique_ptr<Output> output_;
   std::unique_ptr<Joined> joined_;
+  std::unique_ptr<PackedEvents> packed_;
   Trace loaded_;
   Scope scope_;
 };

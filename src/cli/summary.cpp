@@ -10,10 +10,7 @@ namespace {
 int run_summary(const Options& options) {
   require_traces(options);
   AnalysisRun run(options, summary_needs(), Clocks::kAsRecorded, Topic::kSummary);
-  const Scope& scope = run.scope();
-  Document document = lay_out_summary(
-      scope, run.files(),
-      run.joined() != nullptr ? run.joined()->take_summary(scope) : find_summary_content(scope));
+  Document document = lay_out_summary(run.scope(), run.files(), run.take_summary());
   document.push_back(summary_findings(run.supply(), options.question, run.events()));
   run.print(document);
   return 0;

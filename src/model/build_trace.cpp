@@ -11,13 +11,15 @@
 #include "model/links.h"
 #include "model/loss_kinds.h"
 #include "model/meta.h"
+#include "model/packed/packed_events.h"
 
 namespace kernlane {
 namespace {
 
 class TraceBuilder final : public RecordSink {
  public:
-  TraceBuilder(Trace& trace, const Needs& needs) : trace_(trace), needs_(needs), registry_(trace) {
+  TraceBuilder(Trace& trace, const Needs& needs, PackedEvents* packed)
+      : trace_(trace), needs_(needs), packed_(packed), registry_(trace) {
     const Importer::Context context{trace, registry_, needs};
     for (const auto make : {make_identity_importer, make_api_call_importer, make_gpu_op_importer,
                             make_marker_importer, make_host_event_importer,
@@ -55,6 +57,10 @@ class TraceBuilder final : public RecordSink {
     if (const auto importer = importer_of_.find(batch.schema); importer != importer_of_.end()) {
       importer->second->consume(batch);
     }
+    if (packed_ != nullptr && packed_->is_due(batch.rows)) {
+      for (const auto& importer : importers_) importer->settle();
+      packed_->pack(trace_);
+    }
   }
 
   void finish() {
@@ -71,9 +77,11 @@ class TraceBuilder final : public RecordSink {
       if (!source.ended) trace_.losses.add(loss::kUnfinishedProcess);
     }
     for (const auto& importer : importers_) importer->finish();
+    const bool is_packed = packed_ != nullptr && packed_->is_used();
+    if (is_packed) packed_->pack_last(trace_);
     shift_rows(trace_, shifts);
     sort_arguments(trace_.arguments);
-    if (needs_.links) {
+    if (needs_.links && !is_packed) {
       link_launches(trace_);
       link_ranges(trace_);
     }
@@ -98,19 +106,28 @@ class TraceBuilder final : public RecordSink {
 
   Trace& trace_;
   const Needs& needs_;
+  PackedEvents* packed_;
   Registry registry_;
   std::vector<std::unique_ptr<Importer>> importers_;
   std::map<const TableSchema*, Importer*> importer_of_;
 };
 
-}  // namespace
-
-Trace build_trace(const RecordSupply& supply, const Needs& needs) {
+Trace build(const RecordSupply& supply, const Needs& needs, PackedEvents* packed) {
   Trace trace;
-  TraceBuilder builder(trace, needs);
+  TraceBuilder builder(trace, needs, packed);
   supply(builder);
   builder.finish();
   return trace;
+}
+
+}  // namespace
+
+Trace build_trace(const RecordSupply& supply, const Needs& needs) {
+  return build(supply, needs, nullptr);
+}
+
+Trace build_trace(const RecordSupply& supply, const Needs& needs, PackedEvents& packed) {
+  return build(supply, needs, &packed);
 }
 
 }  // namespace kernlane

@@ -8,4 +8,9 @@ namespace kernlane {
 // Reads only the columns that `needs` calls for, and makes the core tables and their links.
 Trace build_trace(const RecordSupply& supply, const Needs& needs);
 
+class PackedEvents;
+// The same, but if the trace proves large, its events go to `packed` and are not yet linked.
+// Needs::links must be set, and Needs::arguments not.
+Trace build_trace(const RecordSupply& supply, const Needs& needs, PackedEvents& packed);
+
 }  // namespace kernlane

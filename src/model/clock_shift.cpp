@@ -55,19 +55,25 @@ void lend_base_times(std::span<SourceClock> clocks) {
   }
 }
 
-void shift_rows(Trace& trace, std::span<const Nanos> offsets) {
+void shift_events(Trace& trace, std::span<const Nanos> offsets) {
   if (std::ranges::count(offsets, 0) == std::ssize(offsets)) return;
   const Shifter shifter(trace, offsets);
   shifter.shift_spans(trace.gpu_ops, trace.gpu_ops.device);
-  shifter.shift_spans(trace.gpu_ranges, trace.gpu_ranges.device);
   shifter.shift_spans(trace.api_calls, trace.api_calls.thread);
   shifter.shift_spans(trace.ranges, trace.ranges.thread);
+  shifter.shift(trace.replays.capture_time, trace.replays.capture_thread);
+}
+
+void shift_rows(Trace& trace, std::span<const Nanos> offsets) {
+  if (std::ranges::count(offsets, 0) == std::ssize(offsets)) return;
+  shift_events(trace, offsets);
+  const Shifter shifter(trace, offsets);
+  shifter.shift_spans(trace.gpu_ranges, trace.gpu_ranges.device);
   shifter.shift_spans(trace.syncs, trace.syncs.process);
   shifter.shift_spans(trace.device_events, trace.device_events.process);
   shifter.shift_spans(trace.allocations, trace.allocations.process);
   shifter.shift_spans(trace.overheads, trace.overheads.process);
   shifter.shift(trace.samples.time, trace.samples.counter);
-  shifter.shift(trace.replays.capture_time, trace.replays.capture_thread);
 }
 
 }  // namespace kernlane

@@ -18,5 +18,7 @@ void lend_base_times(std::span<SourceClock> clocks);
 // Adds an offset for each source to the times in the core tables. Spans and details stay as they
 // are.
 void shift_rows(Trace& trace, std::span<const Nanos> offsets);
+// The same for GPU work, calls and ranges alone.
+void shift_events(Trace& trace, std::span<const Nanos> offsets);
 
 }  // namespace kernlane

@@ -120,7 +120,7 @@ void slice_by_range(std::vector<std::pair<Moment, Row>> rows, const Ranges& rang
                     Column<RangeId, uint32_t>& ends) {
   if (rows.empty()) return;
   const auto moment_of = &std::pair<Moment, Row>::first;
-  std::ranges::stable_sort(rows, {}, moment_of);
+  if (!std::ranges::is_sorted(rows, {}, moment_of)) std::ranges::stable_sort(rows, {}, moment_of);
   for (const auto& row : rows) order.push_back(row.second);
   const std::span sorted(std::as_const(rows));
   size_t first = 0;  // Ranges come nearly in order, so each answer is close to the last.
@@ -139,10 +139,8 @@ void slice_by_range(std::vector<std::pair<Moment, Row>> rows, const Ranges& rang
 }
 
 // Backward work belongs to the waiting thread's ranges too, just as replayed work belongs to those
-// of its capture. No trace has both.
-void credit_backward_work(Trace& trace) {
-  if (trace.replays.size() != 0) return;
-  const std::vector<ThreadId> callers = find_autograd_callers(trace);
+// of its capture.
+void credit_backward_work(Trace& trace, std::span<const ThreadId> callers) {
   if (std::ranges::none_of(callers, &ThreadId::valid)) return;
   for (const GpuOpId op : trace.gpu_ops.ids()) {
     const ApiCallId call = trace.gpu_ops.launch[op];
@@ -201,6 +199,12 @@ void link_launches(Trace& trace) {
 }
 
 void link_ranges(Trace& trace) {
+  // No trace has both replays and a backward pass.
+  link_ranges(trace,
+              trace.replays.size() == 0 ? find_autograd_callers(trace) : std::vector<ThreadId>{});
+}
+
+void link_ranges(Trace& trace, std::span<const ThreadId> callers) {
   Ranges& ranges = trace.ranges;
   if (std::ranges::none_of(ranges.kind, can_hold_work)) return;
   const GpuOps& ops = trace.gpu_ops;
@@ -213,7 +217,7 @@ void link_ranges(Trace& trace) {
   }
   slice_by_range(std::move(launches), ranges, trace.launch_order, ranges.first_launch,
                  ranges.end_launch);
-  credit_backward_work(trace);
+  credit_backward_work(trace, callers);
   link_captures(trace);
 }
 

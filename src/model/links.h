@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "model/trace.h"
 
 namespace kernlane {
@@ -13,5 +15,7 @@ void link_launches(Trace& trace);
 // nest.
 // Its slice of Trace::capture_order is the replayed work whose graph nodes were made inside it.
 void link_ranges(Trace& trace);
+// For some of a trace's events. `callers` is find_autograd_callers() of all, or empty.
+void link_ranges(Trace& trace, std::span<const ThreadId> callers);
 
 }  // namespace kernlane

@@ -73,7 +73,8 @@ class GpuOpImporter final : public Importer {
       captures_.add_node(batch.source, node, registry_);
   }
 
-  void finish() override { captures_.fill(trace_.replays); }
+  void settle() override { captures_.move_ops_to(trace_.replays); }
+  void finish() override { settle(); }
 
  private:
   void add_ops(const Batch& batch) {

@@ -22,9 +22,9 @@ const GraphCaptures::Node* GraphCaptures::first_of_chain(ProcessId owner, uint64
   return nullptr;
 }
 
-void GraphCaptures::fill(Replays& replays) const {
+void GraphCaptures::move_ops_to(Replays& replays) {
   KeyMap<Key<3>, const Node*> firsts;
-  for (const Op& replayed : ops_) {
+  for (const Op& replayed : std::exchange(ops_, {})) {
     const Key<3> key{replayed.owner.value, static_cast<uint32_t>(replayed.node),
                      static_cast<uint32_t>(replayed.node >> 32)};
     if (const Node* first =

@@ -15,7 +15,7 @@ class GraphCaptures {
  public:
   void add_node(SourceId source, const meta::GraphNode& node, Registry& registry);
   void add_op(ProcessId owner, GpuOpId op, uint64_t node) { ops_.push_back({op, owner, node}); }
-  void fill(Replays& replays) const;
+  void move_ops_to(Replays& replays);
 
  private:
   struct Node {

@@ -30,6 +30,8 @@ class Importer {
   // Nothing, for a table that is another importer's. No two importers share a table.
   virtual Wanted wanted(const TableSchema& table) const = 0;
   virtual void consume(const Batch& batch) = 0;
+  // Called before the events so far leave the trace, so that it holds on to as few as it can.
+  virtual void settle() {}
   // Called after the last batch, when Trace::span is known.
   virtual void finish() {}
 

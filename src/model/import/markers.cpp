@@ -35,16 +35,33 @@ class MarkerImporter final : public Importer {
       const Edge edge = edge_of(batch.source, static_cast<uint32_t>(labels_.size()), marker);
       if (role != MarkerRole::kEnd) labels_.push_back(label_of(batch.source, marker));
       if (role == MarkerRole::kInstant) {
-        add_range(RangeKind::kMark, edge, edge);
+        add_range(RangeKind::kMark, edge, edge, labels_.back());
       } else {
         edges_.push_back(edge);
       }
     }
   }
 
+  void settle() override {
+    const std::vector<Label> labels = std::exchange(labels_, {});
+    const auto keep = [&](const Edge* edge) {
+      if (edge == nullptr) return;
+      edges_.emplace_back(*edge).row = static_cast<uint32_t>(labels_.size());
+      if (edge->opens) labels_.push_back(labels[edge->row]);
+    };
+    pair_edges(std::exchange(edges_, {}), [&](const Edge* open, const Edge* close) {
+      // What a time of 0 means is known only with the trace's span.
+      if (open != nullptr && close != nullptr && open->time != 0)
+        return add_range(RangeKind::kRange, *open, *close, labels[open->row]);
+      keep(open);
+      keep(close);
+    });
+  }
+
   void finish() override {
     pair_edges(std::move(edges_), [&](const Edge* open, const Edge* close) {
-      if (open != nullptr && close != nullptr) return add_range(RangeKind::kRange, *open, *close);
+      if (open != nullptr && close != nullptr)
+        return add_range(RangeKind::kRange, *open, *close, labels_[open->row]);
       trace_.losses.add(open != nullptr ? loss::kUnpairedRangeStart : loss::kUnpairedRangeEnd);
     });
     add_all_arguments<MarkerData>();
@@ -64,13 +81,12 @@ class MarkerImporter final : public Importer {
             registry_.thread(source, blob_u32(marker.objectId), blob_u32(marker.objectId, 4))};
   }
 
-  void add_range(RangeKind kind, const Edge& open, const Edge& close) {
+  void add_range(RangeKind kind, const Edge& open, const Edge& close, const Label& label) {
     // To CUPTI a time of 0 means "not collected", but other writers start their clocks there.
     constexpr Nanos kYear = 365LL * 24 * 3600 * 1'000'000'000;
     const bool on_own_clock = open.time == 0 && close.time > 0 && trace_.span.end < kYear;
     if (!on_own_clock && !is_timed(open.time, close.time)) return;
     if (on_own_clock) trace_.span.start = trace_.sources[open.source.value].span.start = 0;
-    const Label& label = labels_[open.row];
     const RangeId range =
         trace_.ranges.append({open.time, close.time, kind, label.name, label.domain, label.thread});
     if (needs_.arguments) {
