@@ -8,6 +8,9 @@ target_link_libraries(bulk-insert PRIVATE kernlane::kernlane SQLite::SQLite3)
 add_executable(decode-all decode_all.cpp)
 target_link_libraries(decode-all PRIVATE kernlane_formats)
 
+add_executable(long-run long_run.cpp)
+target_link_libraries(long-run PRIVATE kernlane_formats)
+
 add_custom_target(bench-programs)
 if(TARGET cuda_headers AND KERNLANE_CUPTI_INCLUDE_DIR)
   add_executable(nvtx-cost nvtx_cost.cpp)

@@ -2,26 +2,15 @@
 
 import argparse
 import os
-import statistics
 import subprocess
 import sys
-import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
-CORES = 2
+from timing import CORES, Command, Run, measure_lines, median_of
+
 # kernlane's runs are so short that one stall of the machine would decide a round.
 KERNLANE_RUNS_PER_ROUND = 5
-
-Command = list[str | Path]
-
-
-@dataclass(frozen=True)
-class Run:
-    seconds: float
-    peak_mib: float
-    lines: int
 
 
 @dataclass(frozen=True)
@@ -34,36 +23,19 @@ class Case:
     memory_target: float | None = None
 
 
-def measure(command: Command) -> Run:
-    """Runs a fresh process. Its output goes down a pipe, so that no disk is timed."""
-    with tempfile.NamedTemporaryFile("r") as usage:
-        started = time.perf_counter()
-        with subprocess.Popen(
-            ["/usr/bin/time", "-f", "%M", "-o", usage.name, *command],
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-        ) as process:
-            lines = int(subprocess.check_output(["wc", "-l"], stdin=process.stdout))
-        seconds = time.perf_counter() - started
-        if process.returncode != 0:
-            sys.exit(f"failed with status {process.returncode}: {command}")
-        return Run(seconds, int(usage.read()) / 1024, lines)
-
-
-def median_of(runs: list[Run], case: Case) -> Run:
-    if min(run.lines for run in runs) < case.least_lines:
+def checked_median(runs: list[Run], case: Case) -> Run:
+    if min(int(run.output) for run in runs) < case.least_lines:
         sys.exit(f"{case.title}: a program printed too little to have done the work")
-    seconds = statistics.median(run.seconds for run in runs)
-    return Run(seconds, max(run.peak_mib for run in runs), runs[0].lines)
+    return median_of(runs)
 
 
 def compare(case: Case, rounds: int) -> bool:
     """Alternates the two programs, so that a drift in the machine's speed touches both."""
     their_runs, our_runs = [], []
     for _ in range(rounds):
-        their_runs.append(measure(case.nvprof))
-        our_runs += [measure(case.kernlane) for _ in range(KERNLANE_RUNS_PER_ROUND)]
-    theirs, ours = median_of(their_runs, case), median_of(our_runs, case)
+        their_runs.append(measure_lines(case.nvprof))
+        our_runs += [measure_lines(case.kernlane) for _ in range(KERNLANE_RUNS_PER_ROUND)]
+    theirs, ours = checked_median(their_runs, case), checked_median(our_runs, case)
     ratio = theirs.seconds / ours.seconds
     met = ratio >= case.target
     target = f"{case.target:g}x"

@@ -4,11 +4,13 @@ import argparse
 import json
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+
+import timing
+from timing import Command, Run
 
 SIZES = (10_000, 100_000, 1_000_000)
 LAYERS = 7
@@ -16,15 +18,6 @@ LEAST_MB_PER_SECOND = 200
 # Of the time that a byte takes, for ten times the length. Quadratic time would give 10.
 MOST_GROWTH = 1.5
 PEER = "Reading the bytes"
-
-Command = list[str | Path]
-
-
-@dataclass(frozen=True)
-class Run:
-    cpu_seconds: float
-    peak_mib: float
-    output: str
 
 
 @dataclass(frozen=True)
@@ -34,17 +27,8 @@ class Result:
 
 
 def measure(command: Command) -> Run:
-    core = str(max(os.sched_getaffinity(0)))
-    # A child's peak memory starts at its parent's, so a small parent reports it.
-    with tempfile.NamedTemporaryFile("r") as peak:
-        timed: Command = ["taskset", "-c", core, "/usr/bin/time", "-f", "%M", "-o", peak.name]
-        process = subprocess.Popen([*timed, *command], stdout=subprocess.PIPE, text=True)
-        output = process.stdout.read() if process.stdout else ""
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode != 0:
-            sys.exit(f"failed with status {process.returncode}: {command}")
-        return Run(usage.ru_utime + usage.ru_stime, int(peak.read()) / 1024, output)
+    """On one core."""
+    return timing.measure(["taskset", "-c", str(max(os.sched_getaffinity(0))), *command])
 
 
 def expect_every_inference(kernlane: Path, capture: Path, inferences: int) -> None:

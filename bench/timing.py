@@ -52,6 +52,11 @@ def measure(command: Command) -> Run:
         return Run(seconds, cpu_seconds() - cpu_before, int(peak.read()) / 1024, output)
 
 
+def measure_lines(command: Command) -> Run:
+    """Its output is the number of lines on both streams. They go down a pipe, not to a disk."""
+    return measure(["bash", "-o", "pipefail", "-c", '"$@" 2>&1 | wc -l', "bash", *command])
+
+
 def median_of(some: Iterable[Run]) -> Run:
     runs = list(some)
     return Run(

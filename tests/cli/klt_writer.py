@@ -50,11 +50,17 @@ def encode_block(sequence, table, rows, source=0, claimed_bytes=None):
     return bytes.fromhex("f54b4c429c3da70e") + checksum + head + directory + payload
 
 
-def write_klt(path, tables):
-    """`tables` has the rows of one whole source, as dictionaries, by the name of their table."""
+def write_blocks(path, blocks):
+    """`blocks` has a table's name and some rows, as dictionaries, for each block of one source."""
     start = b"\x89KLT\r\n\x1a\n" + struct.pack("<I", 1)
-    tables = {"Source": [{"name": path.name, "format": "klt"}], **tables}
-    tables |= {"SourceEnd": [{}], "FileEnd": [{}]}
-    blocks = [encode_block(number, *table) for number, table in enumerate(tables.items())]
-    path.write_bytes(start + struct.pack("<I", zlib.crc32(start)) + b"".join(blocks))
+    blocks = [*blocks, ("SourceEnd", [{}]), ("FileEnd", [{}])]
+    if all(table != "Source" for table, _ in blocks):
+        blocks.insert(0, ("Source", [{"name": path.name, "format": "klt"}]))
+    encoded = [encode_block(number, *block) for number, block in enumerate(blocks)]
+    path.write_bytes(start + struct.pack("<I", zlib.crc32(start)) + b"".join(encoded))
     return path
+
+
+def write_klt(path, tables):
+    """`tables` has all rows of each table, by its name."""
+    return write_blocks(path, tables.items())

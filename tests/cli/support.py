@@ -36,6 +36,14 @@ def run(*arguments, status=0, env=None, **options):
     return result
 
 
+def peak_memory(*arguments, env=None):
+    """In KiB. A child's count starts at its parent's size, so a small shell stands between."""
+    script = '"$@" >/dev/null & while grep VmHWM /proc/$!/status 2>/dev/null; do :; done'
+    command = ["sh", "-c", script, "sh", KERNLANE, *arguments, "--threads", "1"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True, env=env)
+    return int(result.stdout.splitlines()[-1].split()[1])
+
+
 def report(name, *arguments):
     return json.loads(run("report", name, *arguments, "--format", "json").stdout)
 

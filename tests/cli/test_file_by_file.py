@@ -8,7 +8,18 @@ import pytest
 from conftest import require
 from kineto import LATE, kernel, save, span
 from rank_jobs import Job, damage, file_of
-from support import BIN, CORPUS, ENVIRONMENT, KERNLANE, Profile, pick, report, run, summary
+from support import (
+    BIN,
+    CORPUS,
+    ENVIRONMENT,
+    KERNLANE,
+    Profile,
+    peak_memory,
+    pick,
+    report,
+    run,
+    summary,
+)
 
 COMMANDS = [["summary"], *(["report", name] for name in ("breakdown", "ranks", "collectives"))]
 MIXED = [
@@ -99,14 +110,6 @@ def test_damage_that_shows_late_costs_only_that_file(corpus, tmp_path):
     assert f"left out {tmp_path / 'a.nvvp'}" in run("summary", tmp_path).stderr
     assert summary(tmp_path)["gpu"] == summary(good)["gpu"]
     assert "a.nvvp" in run("summary", tmp_path / "a.nvvp", good, status=1).stderr
-
-
-def peak_memory(*arguments):
-    """In KiB. A child's count starts at its parent's size, so a small shell stands between."""
-    script = '"$@" >/dev/null & while grep VmHWM /proc/$!/status 2>/dev/null; do :; done'
-    command = ["sh", "-c", script, "sh", KERNLANE, *arguments, "--threads", "1"]
-    lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
-    return int(lines[-1].split()[1])
 
 
 @pytest.mark.plain_host
