@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "analysis/accumulator.h"
-#include "analysis/nesting.h"
 #include "analysis/reports.h"
 #include "analysis/work_by_group.h"
 #include "model/arguments.h"
+#include "model/nesting.h"
 
 namespace kernlane {
 namespace {

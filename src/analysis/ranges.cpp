@@ -4,9 +4,9 @@
 #include <tuple>
 
 #include "analysis/accumulator.h"
-#include "analysis/nesting.h"
 #include "analysis/reports.h"
 #include "analysis/work_by_group.h"
+#include "model/nesting.h"
 
 namespace kernlane {
 namespace {

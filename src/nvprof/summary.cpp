@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
+#include "model/nesting.h"
 #include "nvprof/reports.h"
 #include "nvprof/totals.h"
 
@@ -25,44 +24,24 @@ Section api_section(const View& view) {
   return section;
 }
 
-std::vector<RangeId> ranges_of(const View& view, RangeKind kind) {
-  std::vector<RangeId> found;
-  for (const RangeId range : view.trace.ranges.ids()) {
-    if (view.trace.ranges.kind[range] == kind && view.shows(range)) found.push_back(range);
-  }
-  return found;
-}
-
 // Each event counts for its time less that of the events directly inside it.
 Section openacc_section(const View& view, std::string_view if_empty) {
-  const Ranges& ranges = view.trace.ranges;
-  std::vector<RangeId> events = ranges_of(view, RangeKind::kOpenAcc);
-  std::ranges::stable_sort(events, {}, [&](RangeId range) {
-    return std::tuple(ranges.thread[range], ranges.start[range], -ranges.end[range]);
-  });
-  std::vector<Nanos> own_times;
-  std::vector<size_t> open;
-  for (const RangeId event : events) {
-    const auto encloses = [&](RangeId outer) {
-      return ranges.thread[outer] == ranges.thread[event] && ranges.end[outer] >= ranges.end[event];
-    };
-    while (!open.empty() && !encloses(events[open.back()])) open.pop_back();
-    const Nanos duration = ranges.end[event] - ranges.start[event];
-    if (!open.empty()) own_times[open.back()] -= std::min(duration, own_times[open.back()]);
-    open.push_back(own_times.size());
-    own_times.push_back(duration);
-  }
+  const Nesting nesting(view.trace, RangeKind::kOpenAcc);
   Section section("OpenACC (excl)", if_empty);
-  for (size_t index = 0; index < events.size(); ++index)
-    section.add(view, ranges.name[events[index]], own_times[index]);
+  for (const RangeId event : nesting.order()) {
+    if (view.shows(event))
+      section.add(view, view.trace.ranges.name[event], nesting.self_time(event));
+  }
   return section;
 }
 
 Section openmp_section(const View& view) {
   const Ranges& ranges = view.trace.ranges;
   Section section("OpenMP (incl)");
-  for (const RangeId range : ranges_of(view, RangeKind::kOpenMp))
-    section.add(view, ranges.name[range], ranges.end[range] - ranges.start[range]);
+  for (const RangeId range : ranges.ids()) {
+    if (ranges.kind[range] == RangeKind::kOpenMp && view.shows(range))
+      section.add(view, ranges.name[range], ranges.end[range] - ranges.start[range]);
+  }
   return section;
 }
 

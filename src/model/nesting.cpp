@@ -1,4 +1,4 @@
-#include "analysis/nesting.h"
+#include "model/nesting.h"
 
 #include <algorithm>
 #include <tuple>
