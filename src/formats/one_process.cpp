@@ -3,6 +3,7 @@
 #include <map>
 
 #include "formats/nvprof/survey.h"
+#include "model/forwarding_sink.h"
 
 namespace kernlane {
 namespace {
@@ -10,28 +11,25 @@ namespace {
 // The sources to keep, with their new ids, which count from 0.
 using Kept = std::map<SourceId, SourceId>;
 
-class SourceFilter final : public RecordSink {
+class SourceFilter final : public ForwardingSink {
  public:
-  SourceFilter(RecordSink& next, const Kept& kept) : next_(next), kept_(kept) {}
-
-  Wanted wanted(std::string_view table) const override { return next_.wanted(table); }
+  SourceFilter(RecordSink& next, const Kept& kept) : ForwardingSink(next), kept_(kept) {}
 
   bool wants_rows_within(SourceId source, std::string_view table, TimeSpan bounds) override {
     const auto found = kept_.find(source);
-    return found != kept_.end() && next_.wants_rows_within(found->second, table, bounds);
+    return found != kept_.end() && next().wants_rows_within(found->second, table, bounds);
   }
 
   void consume(const Batch& batch) override {
     const auto found = kept_.find(batch.source);
     if (found == kept_.end()) return;
-    if (found->second == batch.source) return next_.consume(batch);
+    if (found->second == batch.source) return next().consume(batch);
     Batch moved = batch.copy();
     moved.source = found->second;
-    next_.consume(moved);
+    next().consume(moved);
   }
 
  private:
-  RecordSink& next_;
   const Kept& kept_;
 };
 

@@ -3,27 +3,22 @@
 #include <functional>
 #include <utility>
 
-#include "model/record_stream.h"
+#include "model/forwarding_sink.h"
 
 namespace kernlane {
 
 // Passes records on, and tells how many each batch had.
-class RowCounter final : public RecordSink {
+class RowCounter final : public ForwardingSink {
  public:
   RowCounter(RecordSink& next, std::function<void(size_t)> on_rows)
-      : next_(next), on_rows_(std::move(on_rows)) {}
+      : ForwardingSink(next), on_rows_(std::move(on_rows)) {}
 
-  Wanted wanted(std::string_view table) const override { return next_.wanted(table); }
-  bool wants_rows_within(SourceId source, std::string_view table, TimeSpan bounds) override {
-    return next_.wants_rows_within(source, table, bounds);
-  }
   void consume(const Batch& batch) override {
-    next_.consume(batch);
+    next().consume(batch);
     if (on_rows_) on_rows_(batch.rows);
   }
 
  private:
-  RecordSink& next_;
   std::function<void(size_t)> on_rows_;
 };
 

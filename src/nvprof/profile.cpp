@@ -10,6 +10,7 @@
 #include "model/blobs.h"
 #include "model/build_trace.h"
 #include "model/event_tables.h"
+#include "model/forwarding_sink.h"
 #include "model/import/timed_rows.h"
 #include "nvprof/reports.h"
 
@@ -17,11 +18,10 @@ namespace kernlane::nvprof {
 namespace {
 
 // Passes records on, and keeps the callback id of each call that the importer keeps.
-class Tap final : public RecordSink {
+class Tap final : public ForwardingSink {
  public:
-  Tap(RecordSink& next, Buffer<uint32_t>& callback_ids) : next_(next), ids_(callback_ids) {}
-
-  Wanted wanted(std::string_view table) const override { return next_.wanted(table); }
+  Tap(RecordSink& next, Buffer<uint32_t>& callback_ids)
+      : ForwardingSink(next), ids_(callback_ids) {}
 
   void consume(const Batch& batch) override {
     if (batch.schema == &activity::Runtime::schema || batch.schema == &activity::Driver::schema ||
@@ -29,11 +29,10 @@ class Tap final : public RecordSink {
       rows_.choose(batch);
       rows_.copy(ids_, batch.integers("cbid"));
     }
-    next_.consume(batch);
+    next().consume(batch);
   }
 
  private:
-  RecordSink& next_;
   Buffer<uint32_t>& ids_;
   TimedRows rows_;
 };
