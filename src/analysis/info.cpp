@@ -7,6 +7,7 @@
 
 #include "analysis/overviews.h"
 #include "analysis/reports.h"
+#include "base/durations.h"
 #include "model/activity.h"
 #include "model/meta.h"
 #include "model/names.h"
@@ -25,7 +26,7 @@ ResultTable titled(std::string key, std::string title, std::initializer_list<Fie
 // Empty for clocks that do not count from 1970.
 std::string date_of(TimeSpan span) {
   constexpr int64_t kYear2000 = 946'684'800;
-  const std::time_t seconds = span.start / 1'000'000'000;
+  const std::time_t seconds = span.start / kSecond;
   if (span.empty() || seconds < kYear2000) return "";
   return fmt::format("{:%Y-%m-%d %H:%M:%S} UTC", fmt::gmtime(seconds));
 }

@@ -8,6 +8,8 @@
 #include <span>
 #include <utility>
 
+#include "base/durations.h"
+
 namespace kernlane {
 namespace {
 
@@ -35,7 +37,6 @@ std::string format_duration(double nanos, std::string_view micro) {
 }
 
 std::string format_instant(Nanos nanos) {
-  constexpr Nanos kSecond = 1'000'000'000;
   return fmt::format("{}{}.{:09} s", nanos < 0 ? "-" : "", std::abs(nanos / kSecond),
                      std::abs(nanos % kSecond));
 }

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "base/durations.h"
 #include "base/error.h"
 #include "base/temporary.h"
 #include "cli/console.h"
@@ -24,8 +25,6 @@ namespace {
 
 using nvprof::Flags;
 using nvprof::Page;
-
-constexpr Nanos kSecond = 1'000'000'000;
 
 // The recorder reads a pattern in its own way, so it gets only a plain word. It may then measure
 // more than is printed, but never less.

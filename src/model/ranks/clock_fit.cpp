@@ -6,6 +6,8 @@
 #include <set>
 #include <span>
 
+#include "base/durations.h"
+
 namespace kernlane {
 namespace {
 
@@ -193,7 +195,6 @@ Nanos error_of(Nanos offset, std::span<const Pair> pairs) {
 
 // Without ranks, only the time of day tells a job's files from those of its next run.
 bool may_be_one_job(const Lane& base, const Lane& other, TimeSpan one, TimeSpan two) {
-  constexpr Nanos kSecond = 1'000'000'000;
   if (base.rank != kNoNumber && other.rank != kNoNumber) return base.rank != other.rank;
   return one.start <= two.end + kSecond && two.start <= one.end + kSecond;
 }

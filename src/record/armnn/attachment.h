@@ -38,7 +38,7 @@ class ArmnnAttachment {
   std::optional<RelayProcess> relay_;
   std::optional<ArmnnServer> server_;
   Collector* collector_ = nullptr;
-  Nanos look_interval_ = 1'000'000'000;
+  Nanos look_interval_ = kSecond;
   std::optional<Timer> next_look_;
 };
 

@@ -9,6 +9,7 @@
 #include <cstdio>
 
 #include "base/descriptor.h"
+#include "base/durations.h"
 #include "record/inject/handover.h"
 #include "record/inject/process.h"
 
@@ -24,7 +25,7 @@ using wire::RecordWord;
 using wire::RingHeader;
 
 // A launcher that frees no room for this long is dead or stuck.
-constexpr int64_t kPatience = 1'000'000'000;
+constexpr int64_t kPatience = kSecond;
 constexpr int64_t kNap = 200'000;
 
 enum class Opening : uint8_t { kNotTried, kUnderWay, kDone };

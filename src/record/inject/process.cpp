@@ -10,14 +10,13 @@
 #include <ctime>
 #include <initializer_list>
 
+#include "base/durations.h"
 #include "record/inject/channel.h"
 #include "record/inject/cupti/tracing.h"
 #include "record/inject/nvtx/ranges.h"
 
 namespace kernlane::inject {
 namespace {
-
-constexpr int64_t kSecond = 1'000'000'000;
 
 wire::Settings the_settings;
 const char* the_socket = "";

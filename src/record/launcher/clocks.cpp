@@ -2,45 +2,22 @@
 
 #include <sys/utsname.h>
 
-#include <cstdlib>
 #include <cstring>
 
-#include "model/loss_kinds.h"
-#include "model/meta.h"
+#include "base/durations.h"
 
 namespace kernlane::record {
 
 Nanos read_clock(clockid_t clock) {
   timespec time{};
   clock_gettime(clock, &time);
-  return (time.tv_sec * 1'000'000'000) + time.tv_nsec;
+  return (time.tv_sec * kSecond) + time.tv_nsec;
 }
 
 clockid_t trace_clock() {
   utsname system{};
   uname(&system);
   return strcasestr(system.release, "microsoft") != nullptr ? CLOCK_MONOTONIC_RAW : CLOCK_REALTIME;
-}
-
-void ClockWatch::look(Transcriber& into, bool is_last) {
-  constexpr Nanos kSmallestStep = 1'000'000;
-  constexpr Nanos kSnapshotPeriod = 10'000'000'000;
-  // Read again if the launcher was interrupted in between, which would look like a step.
-  meta::ClockSnapshot now;
-  do {
-    now = {.monotonic = read_clock(CLOCK_MONOTONIC)};
-    now.realtime = read_clock(CLOCK_REALTIME);
-    now.monotonicRaw = read_clock(CLOCK_MONOTONIC_RAW);
-  } while (read_clock(CLOCK_MONOTONIC) - now.monotonic > kSmallestStep / 4);
-
-  const Nanos offset = now.realtime - now.monotonic;
-  const bool has_stepped = std::abs(offset - offset_.value_or(offset)) > kSmallestStep;
-  offset_ = offset;
-  if (has_stepped && trace_clock() == CLOCK_REALTIME) into.add_loss(loss::kClockStep);
-  if (has_stepped || is_last || now.monotonic >= next_snapshot_) {
-    into.writer().add(now);
-    next_snapshot_ = now.monotonic + kSnapshotPeriod;
-  }
 }
 
 }  // namespace kernlane::record

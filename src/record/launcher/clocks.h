@@ -1,26 +1,13 @@
 #pragma once
 
 #include <ctime>
-#include <optional>
 
 #include "base/time.h"
-#include "record/launcher/transcriber.h"
 
 namespace kernlane::record {
 
 Nanos read_clock(clockid_t clock);
 // The clock of CUPTI's records: real time, or the raw monotonic clock under WSL.
 clockid_t trace_clock();
-
-// Stores snapshots of the host's clocks, and notices when real time is stepped. CUPTI's times step
-// with it, which makes whatever spans that moment too long or too short.
-class ClockWatch {
- public:
-  void look(Transcriber& into, bool is_last = false);
-
- private:
-  std::optional<Nanos> offset_;
-  Nanos next_snapshot_ = 0;
-};
 
 }  // namespace kernlane::record

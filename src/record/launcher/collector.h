@@ -6,7 +6,7 @@
 #include <set>
 #include <string>
 
-#include "record/launcher/clocks.h"
+#include "record/launcher/clock_watch.h"
 #include "record/launcher/doorway.h"
 #include "record/launcher/followed_process.h"
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "base/durations.h"
 #include "record/launcher/clocks.h"
 
 namespace kernlane::record {
 
-inline constexpr Nanos kMillisecond = 1'000'000;
 // With the library's own 100 ms for CUPTI, a kill loses well under a second.
 inline constexpr Nanos kFlushPeriod = 250 * kMillisecond;
 

@@ -8,6 +8,7 @@
 #include <ctime>
 #include <utility>
 
+#include "base/durations.h"
 #include "record/inject/channel.h"
 #include "record/inject/counters/measuring.h"
 #include "record/inject/cupti/buffers.h"
@@ -19,7 +20,6 @@
 namespace kernlane::inject::cupti {
 namespace {
 
-constexpr int64_t kSecond = 1'000'000'000;
 constexpr int64_t kPeriod = kSecond / 10;
 constexpr int64_t kPatience = kSecond * 7 / 10;
 constexpr int64_t kNap = 200'000;
