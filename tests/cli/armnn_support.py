@@ -75,7 +75,7 @@ class Listener:
 
 
 @contextlib.contextmanager
-def listening(folder, *options):
+def listening(folder, *options, **more):
     trace = folder / "trace.klt"
     with subprocess.Popen(
         [KERNLANE, "listen", "-f", "-o", trace, *map(str, options)],
@@ -83,6 +83,7 @@ def listening(folder, *options):
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
+        **more,
     ) as process:
         watchdog = threading.Timer(100, process.kill)
         watchdog.start()

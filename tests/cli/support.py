@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import resource
 import sqlite3
 import struct
 import subprocess
@@ -42,6 +43,11 @@ def peak_memory(*arguments, env=None):
     command = ["sh", "-c", script, "sh", KERNLANE, *arguments, "--threads", "1"]
     result = subprocess.run(command, capture_output=True, text=True, check=True, env=env)
     return int(result.stdout.splitlines()[-1].split()[1])
+
+
+def room_for(size):
+    """A `preexec_fn` under which the disk is full once a file has this many bytes."""
+    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
 
 def report(name, *arguments):

@@ -20,7 +20,7 @@ from armnn_client import (
 )
 from armnn_support import inference_count, listening, mock, wait_until
 from klt_spec import read_tables
-from support import losses, pick, report, run
+from support import losses, pick, report, room_for, run
 
 pytestmark = pytest.mark.usefixtures("armnn_socket")
 
@@ -247,6 +247,19 @@ def test_a_stalled_output_never_stalls_the_client(tmp_path, packets, overflows):
     assert dropped > 0 if overflows else dropped == 0
     # The late client's echo may be among the dropped.
     assert packets <= stored + dropped <= packets + overflows
+
+
+def test_a_full_disk_ends_it_and_the_client_runs_on(tmp_path):
+    with listening(tmp_path, preexec_fn=room_for(20_000)) as listener:
+        with Client() as client:
+            client.start()
+            noise = random.Random(1)
+            events = [client.event(noise.getrandbits(62), raw_time()) for _ in range(10_000)]
+            client.send(MESSAGES, b"".join(events))
+            listener.wait_for("trace.klt: cannot write")
+            client.infer(1)
+        listener.finish(status=1)
+    assert losses(listener.trace)["cut_files"] == 1
 
 
 def test_a_killed_listener_leaves_a_trace_and_a_living_client(tmp_path):

@@ -2,14 +2,13 @@
 
 import json
 import re
-import resource
 import shutil
 from pathlib import Path
 
 import pytest
 from klt_spec import read_tables
 from recording import counts, record
-from support import BIN, ROOT, losses, pick, report, run, summary
+from support import BIN, ROOT, losses, pick, report, room_for, run, summary
 
 PROGRAM = BIN / "standin-program"
 COSTLY = ["--trace", "+unified-memory,+modules,+openacc,+openmp,+links,+environment,+whole-graphs"]
@@ -282,10 +281,7 @@ def test_a_forked_child_leaves_cupti_alone(play):
 
 
 def test_a_full_disk(play):
-    def little_room():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
-
-    trace, said = play("flood", 30_000, preexec_fn=little_room)
+    trace, said = play("flood", 30_000, preexec_fn=room_for(100_000))
     assert (said.count("cannot write"), losses(trace)["cut_files"]) == (1, 1)
 
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import signal
 import subprocess
 import time
@@ -11,7 +10,7 @@ from pathlib import Path
 import pytest
 from conftest import require
 from recording import counts, record, recording
-from support import BIN, losses, pick, report, run
+from support import BIN, losses, pick, report, room_for, run
 
 
 def test_every_part_of_nvtx(tmp_path, nvtx_program):
@@ -130,14 +129,18 @@ def test_a_stuck_launcher_costs_counted_drops(tmp_path, nvtx_program, options):
     ("room", "said"), [(40_000, "cannot write"), (3000, "unrecorded_processes")]
 )
 def test_a_full_disk_does_not_stop_the_program(tmp_path, nvtx_program, room, said):
-    def little_room():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
-
     trace, result = record(
-        tmp_path, nvtx_program, "when-told", 300_000, input=b"\n", preexec_fn=little_room
+        tmp_path, nvtx_program, "when-told", 300_000, input=b"\n", preexec_fn=room_for(room)
     )
     assert (result.stdout, said in result.stderr) == ("ready\nfinished\n", True)
     assert "partial" in run("summary", trace).stdout
+
+
+def test_a_raw_file_that_cannot_be_written_is_said_and_costs_no_records(tmp_path, nvtx_program):
+    options = ("--save-raw", "/dev/full")
+    trace, result = record(tmp_path, nvtx_program, "ranges", 40, options=options)
+    assert result.stderr.count("/dev/full: cannot write: No space left") == 1
+    assert (counts("ranges", trace), losses(trace)) == ({"work": 40}, {})
 
 
 def test_workers_that_outlive_the_program(tmp_path, nvtx_program):

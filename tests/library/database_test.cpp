@@ -1,3 +1,4 @@
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -188,6 +189,24 @@ TEST_F(Profile, AFileThatCannotBeWrittenSaysSo) {
                          : 1;
             }),
             0);
+}
+
+TEST_F(Profile, AFullDiskSaysSoAndLeavesTheLastCommittedState) {
+  Database::create(path).insert(Memset{.bytes = 1});
+  const rlim_t room = fs::file_size(path) + (1 << 20);
+  const int status = in_child([&] {
+    const rlimit limit{room, room};
+    if (std::signal(SIGXFSZ, SIG_IGN) == SIG_ERR || setrlimit(RLIMIT_FSIZE, &limit) != 0) return 2;
+    Database database = Database::open(path, Access::kReadWrite);
+    Module large{.cubin = Blob(size_t{16} << 20, 1)};
+    if (!has(error_of([&] { database.insert(large); }), "room on its disk")) return 1;
+    database.insert(Memset{.bytes = 2});
+    return 0;
+  });
+  EXPECT_EQ(status, 0);
+  const Database database = Database::open(path);
+  EXPECT_EQ(database.count<Memset>(), 2);
+  EXPECT_EQ(database.count<Module>(), 0);
 }
 
 TEST_F(Profile, ALockedDatabaseSaysSo) {

@@ -7,6 +7,7 @@
 #include <array>
 #include <filesystem>
 #include <optional>
+#include <set>
 
 #include "base/units.h"
 #include "formats/klt/writer.h"
@@ -164,10 +165,12 @@ class Session {
   }
 
   void tell_of_failed_write() {
-    if (file_.failure() == 0 || std::exchange(has_told_of_failure_, true)) return;
-    say_(fmt::format(
-        "{}: cannot write: {}. The program runs on, and the trace holds what was written before.",
-        file_.path(), system_message(file_.failure())));
+    for (const TraceFile* file : {&file_, raw_.get()}) {
+      if (file == nullptr || file->failure() == 0 || !failures_told_.insert(file).second) continue;
+      say_(fmt::format(
+          "{}: cannot write: {}. The program runs on, and the file holds what was written before.",
+          file->path(), system_message(file->failure())));
+    }
   }
 
   const Request& request_;
@@ -185,7 +188,7 @@ class Session {
   bool timed_out_ = false;
   std::optional<Timer> grace_;
   bool has_told_of_waiting_ = false;
-  bool has_told_of_failure_ = false;
+  std::set<const TraceFile*> failures_told_;
 };
 
 }  // namespace
