@@ -1,10 +1,12 @@
 #include "base/byte_stream.h"
 
+#include <fmt/core.h>
 #include <isa-l/igzip_lib.h>
 
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/gzip_limit.h"
 
 namespace kernlane {
 namespace {
@@ -44,6 +46,7 @@ size_t ByteStream::read(std::span<char> room) {
   auto* const out = reinterpret_cast<uint8_t*>(room.data());
   if (!gzip_) return read_plain({out, room.size()});
 
+  const uint64_t packed_start = offset_ - gzip_->avail_in;
   size_t given = 0;
   while (given < room.size() && !has_ended_) {
     if (gzip_->avail_in == 0) {
@@ -61,6 +64,12 @@ size_t ByteStream::read(std::span<char> room) {
       has_ended_ = true;
       ending_ = is_damaged ? Ending::kDamaged : Ending::kCut;
     }
+  }
+  const uint64_t packed = offset_ - gzip_->avail_in - packed_start;
+  if (given >= kGzipStretch && given > packed * kLargestGzipRatio) {
+    throw Error(file_.name(),
+                fmt::format("its gzip data unpacks to over {} times its size", kLargestGzipRatio),
+                "If you trust it, unpack it with `gunzip` and give that file");
   }
   return given;
 }

@@ -9,9 +9,11 @@
 #include <utility>
 #include <vector>
 
+#include "base/buffer.h"
 #include "base/byte_stream.h"
 #include "base/bytes.h"
 #include "base/error.h"
+#include "base/gzip_limit.h"
 #include "base/output.h"
 #include "base/progress.h"
 #include "base/units.h"
@@ -126,7 +128,9 @@ void InputFile::copy_to(const std::string& path) const {
 void InputFile::gunzip_to(const std::string& path) const {
   TemporaryCopy copy(path, name_);
   ByteStream stream(*this);
-  std::vector<char> room(kCopyChunk);
+  // A whole stretch at a time, so that one past the limit is refused before it is written.
+  Buffer<char> room;
+  room.resize(kGzipStretch);
   while (const size_t count = stream.read(room)) copy.write({room.data(), count});
   stream.require_undamaged();
 }

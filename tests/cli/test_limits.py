@@ -2,25 +2,25 @@
 
 import gzip
 import os
+import random
 import resource
 import subprocess
 
 import kineto
 import pytest
 from klt_writer import encode_block, write_klt
-from support import ENVIRONMENT, KERNLANE, run
+from support import ENVIRONMENT, KERNLANE, pick, report, run
 
 MIB = 1 << 20
+WITHIN_THE_RATIO = random.Random(1).randbytes(4096).hex().encode()
 
 
-def within_256_mib_and_1_mib_of_disk():
-    resource.setrlimit(resource.RLIMIT_DATA, (256 * MIB,) * 2)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (MIB,) * 2)
+def run_confined(*arguments, status, disk=MIB, **options):
+    def confine():
+        resource.setrlimit(resource.RLIMIT_DATA, (256 * MIB,) * 2)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (disk,) * 2)
 
-
-def run_confined(*arguments, status):
-    confine = within_256_mib_and_1_mib_of_disk
-    return run(*arguments, "--threads", 2, status=status, preexec_fn=confine)
+    return run(*arguments, "--threads", 2, status=status, preexec_fn=confine, **options)
 
 
 @pytest.mark.plain_host
@@ -30,17 +30,46 @@ def run_confined(*arguments, status):
         (b'{"a": ', b"[", "nested more than 100 deep"),
         (b'[{"ph": "X", "args": ', b"[", "nested more than 100 deep"),
         (b'[{"ph": "X", "name": "', b"x", "larger than 16 MiB"),
-        (b'{"a": "', b"x", "no traceEvents"),
+        (b'{"a": "', WITHIN_THE_RATIO, "no traceEvents"),
         (b"", b"\0", "all zeros"),
         (b"a data set", b"x", "not a trace in a known format"),
     ],
     ids=["deep member", "deep event", "long event", "long member", "zeros", "no trace"],
 )
 def test_a_gibibyte_in_a_small_gzip_is_refused_cheaply(tmp_path, start, filler, cause):
-    packed = gzip.compress(start) + gzip.compress(filler * MIB) * 1024
+    packed = gzip.compress(start) + gzip.compress(filler * (MIB // len(filler))) * 1024
     result = run_confined("summary", kineto.save(tmp_path, packed, "large.gz"), status=1)
     assert cause in result.stderr
     assert result.stderr.count("\n") == 1
+
+
+@pytest.mark.plain_host
+@pytest.mark.parametrize("extension", ["klt", "nvvp"])
+@pytest.mark.parametrize(("noise", "disk"), [(0, MIB), (8 * MIB, 32 * MIB)])
+def test_gzip_past_the_ratio_is_refused_before_it_is_written(tmp_path, extension, noise, disk):
+    """The noise brings the ratio of the whole file under the limit."""
+    trace, scratch = tmp_path / f"run.{extension}", tmp_path / "scratch"
+    scratch.mkdir()
+    run("convert", kineto.save(tmp_path, [kineto.kernel("k", kineto.LATE, 5)]), "-o", trace)
+    start = gzip.compress(trace.read_bytes() + random.Random(1).randbytes(noise), 1)
+    trace.write_bytes(start + gzip.compress(bytes(MIB)) * 1024)
+    result = run_confined("summary", trace, status=1, disk=disk, env={"TMPDIR": str(scratch)})
+    assert "unpacks to over 256 times its size" in result.stderr
+    assert (result.stderr.count("\n"), list(scratch.iterdir())) == (1, [])
+
+
+@pytest.mark.parametrize(
+    ("size", "noise", "ratios"), [(24, 0, (900, 1100)), (40, 4000, (150, 256))]
+)
+def test_gzip_within_the_limit_opens(profile, size, noise, ratios):
+    """The first is too short to be judged, and the second packs almost as well as it may."""
+    profile.kernel("k", 0, 10)
+    dice = random.Random(1)
+    padding = b"".join(dice.randbytes(noise).ljust(MIB, b"\0") for _ in range(size))
+    plain = profile.save().read_bytes() + padding
+    profile.path.write_bytes(gzip.compress(plain))
+    assert ratios[0] < len(plain) / profile.path.stat().st_size < ratios[1]
+    assert pick(report("gpu", profile.path), "name", "total_ns") == [("k", 10)]
 
 
 @pytest.mark.plain_host
