@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "analysis/finish_report.h"
 #include "analysis/parts/joined.h"
 #include "analysis/reports.h"
@@ -23,6 +25,11 @@ int run_report(const Options& options) {
   if (options.report.empty()) return list_reports(options);
   const Report* report = find_report(options.report);
   if (report == nullptr) {
+    if (std::error_code missing; std::filesystem::exists(options.report, missing)) {
+      throw UsageError(
+          fmt::format("give a report's name before '{}', such as gpu. `kernlane report` lists them",
+                      options.report));
+    }
     throw UsageError(
         fmt::format("there is no report named '{}'. `kernlane report` lists them", options.report));
   }
@@ -54,6 +61,7 @@ Command declare_report(CommandFlags& flags, Options& options) {
   add_step(flags, options.question);
   flags.repeated("--source-dir", "FOLDER", "Look for source files here too, for `report source`",
                  [&](const std::string& path) { options.question.source_folders.push_back(path); });
+  flags.footer("`kernlane report network` also takes --format dot, for Graphviz.");
   return [&options] { return run_report(options); };
 }
 

@@ -36,15 +36,15 @@ void add_output(CommandFlags& flags, std::string& path, bool& force, const std::
 void add_traces(CommandFlags& flags, Options& options) {
   flags.positional("TRACE", options.traces, "Trace files, or folders of them");
   flags.option(
-      "--threads", "N", "Threads to use (default: one for each core)", [](const std::string& text) {
+      "--threads", "N", "Threads to use (default: one for each core, up to 16)",
+      [](const std::string& text) {
         set_thread_count(std::min<size_t>(parse_number("--threads", text, 1), kMostThreads));
       });
 }
 
 void add_printing(CommandFlags& flags, Options& options) {
   add_output(flags, options.output, options.force, "Write to FILE instead of standard output");
-  flags.option("--format", "FORMAT",
-               "table (default), csv, json or markdown; dot for `report network`",
+  flags.option("--format", "FORMAT", "table (default), csv, json or markdown",
                [&](const std::string& text) {
                  options.format = parse_choice<Format>("--format", text,
                                                        {{"table", Format::kTable},
