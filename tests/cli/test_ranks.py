@@ -48,6 +48,18 @@ def test_a_late_host_is_told_from_a_slow_gpu(tmp_path, seed, described):
     assert "Its GPU is idle for" in said
 
 
+def test_two_ranks_whose_clocks_differ_by_300_microseconds(tmp_path):
+    job = Job(2, farthest=0)
+    job.ranks[1].offset = 300 * US
+    # Rank 0 is late by less than that, so the raw clocks would blame rank 1.
+    rows = report("ranks", job.run(straggler=0, delay=250 * US).save(tmp_path))
+    assert_offsets_found(job, rows)
+    assert stragglers(rows) == [0]
+    for row, rank in zip(rows, job.ranks, strict=True):
+        assert row["waiting_ns"] == pytest.approx(rank.waiting, abs=12 * END_SPREAD)
+        assert row["transfer_ns"] == pytest.approx(6 * sum(SIZES) / RATE, abs=24 * END_SPREAD)
+
+
 @pytest.mark.parametrize("ranks", [2, 3, 16])
 def test_a_healthy_job_has_no_straggler(tmp_path, ranks):
     assert "No rank stands out as late" in text("report", "ranks", Job(ranks).run().save(tmp_path))
