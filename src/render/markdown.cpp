@@ -32,12 +32,15 @@ void write_markdown(const ResultTable& table, Output& output) {
   output.write(headings + "\n" + rule + "\n");
   const auto write_row = [&](size_t /*row*/, std::span<const Cell> cells, std::string& text) {
     text += '|';
-    for (const ShownColumn& column : columns)
-      text += " " + escaped(column.text(cells, true)) + " |";
+    for (const ShownColumn& column : columns) {
+      const bool is_prose = column.field->unit == Unit::kProse;
+      text += " " + escaped(with_micro_sign(column.text(cells, true), is_prose)) + " |";
+    }
     text += '\n';
   };
   write_rows(table, rows, write_row, output);
-  for (const std::string& remark : table.notes) output.write("\n" + printable(remark) + "\n");
+  for (const std::string& remark : table.notes)
+    output.write("\n" + with_micro_sign(printable(remark), true) + "\n");
 }
 
 }  // namespace kernlane

@@ -152,7 +152,8 @@ void TextGrid::append_name(std::span<const Cell> cells, std::string& text) const
     text += shown;
     return;
   }
-  for (std::string indent; const std::string_view line : wrap(shown, slot.width)) {
+  const std::string prose = with_micro_sign(std::string(shown), style_.unicode);
+  for (std::string indent; const std::string_view line : wrap(prose, slot.width)) {
     text.append(indent).append(line);
     indent = "\n" + std::string(width_before_name(), ' ');
   }

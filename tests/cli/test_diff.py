@@ -116,6 +116,12 @@ def test_it_says_whether_the_gpu_or_the_host_changed(save):
     assert "Where" not in diff(before, before)
 
 
+@pytest.mark.parametrize("form", ["table", "markdown"])
+def test_sentences_spell_a_time_as_the_tables_do(save, form):
+    runs = save("before", lasting(100) * 4), save("after", lasting(130) * 4)
+    assert "went from 100.0 µs to 130.0 µs" in run("diff", *runs, "--format", form).stdout
+
+
 def test_the_real_pair_is_slower_because_of_its_host(corpus):
     """Each turn ends in a stream synchronisation, so SQL alone gives its length."""
     paths = [corpus / f"nsys/v2026_2_two_gpus_{side}.sqlite" for side in ("before", "after")]
