@@ -1,7 +1,7 @@
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The kernlane contributors")
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "profiler for programs that use a GPU")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "profiler for programs that use an accelerator")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "kernlane records an unchanged program and says where its time went. It also
 opens the profiles of nvprof, Nsight Systems, PyTorch and Arm NN.

@@ -17,7 +17,7 @@ function write_items(page,    item) {
 BEGIN {
   run("--version", release)
   print ".TH KERNLANE 1 \"\" \"" release[1] "\" \"User Commands\"\n.nh\n.ad l"
-  print ".SH NAME\nkernlane \\- profiler for programs that use a GPU"
+  print ".SH NAME\nkernlane \\- profiler for programs that use an accelerator"
   print ".SH SYNOPSIS\n" roff(usage[0])
   print ".SH DESCRIPTION"
   write_items(0)
