@@ -19,6 +19,9 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 warns falsely inside std::string (GCC bug 105329), the more so when it is precompiled.
   add_compile_options(-Wno-restrict -Wno-stringop-overflow -Wno-stringop-overread -Wno-array-bounds)
+elseif(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  # The std::stable_sort of libstdc++ 12 calls a deprecated function, and Clang blames its caller.
+  add_compile_options(-Wno-deprecated-declarations)
 endif()
 if(KERNLANE_WERROR)
   add_compile_options(-Werror)
