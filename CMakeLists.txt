@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(kernlane VERSION 0.1.0 LANGUAGES C CXX)
 
 option(KERNLANE_TESTS "Build the tests" OFF)
+option(KERNLANE_FUZZ "Link the fuzz targets with libFuzzer, as the fuzz preset does" OFF)
 option(KERNLANE_WERROR "Treat warnings as errors" OFF)
 option(KERNLANE_NVPROF_LINK "Install a link named nvprof beside the program" OFF)
 set(KERNLANE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")

@@ -17,6 +17,8 @@ target_link_libraries(library-tests PRIVATE kernlane::kernlane SQLite::SQLite3 G
 target_compile_options(library-tests PRIVATE -O0)
 gtest_discover_tests(library-tests DISCOVERY_MODE PRE_TEST WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 
+add_subdirectory(fuzz)
+
 if(KERNLANE_CUDA_INCLUDE_DIR AND EXISTS "${KERNLANE_CUDA_INCLUDE_DIR}/nvtx3/nvToolsExtPayload.h" AND KERNLANE_CUPTI_13)
   add_subdirectory(standin)
   add_subdirectory(replay)

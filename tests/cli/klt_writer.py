@@ -17,7 +17,7 @@ def field(tag, value):
     return varint(tag << 3) + varint(value)
 
 
-def encode_column(name, values, claimed_bytes=None):
+def encode_column(name, values, claimed_bytes=None, pack=zstandard.compress):
     """Its entry in the directory, and its payload. `claimed_bytes` falsifies its text's size."""
     storage = {int: 0, float: 1, str: 2, bytes: 3}[type(values[0])]
     text = b""
@@ -28,16 +28,16 @@ def encode_column(name, values, claimed_bytes=None):
         text, values = b"".join(values), [len(value) for value in values]
     residuals = b"".join(struct.pack("<Q", (value << 1) ^ (value >> 63)) for value in values)
     planes = b"".join(residuals[plane::8] for plane in range(8))
-    stored = zstandard.ZstdCompressor().compress(planes + text)
+    stored = pack(planes + text)
     byte_count = claimed_bytes if claimed_bytes and text else len(text)
     entry = {1: name.encode(), 2: storage, 4: 8, 7: byte_count, 9: len(stored)}
     return b"".join(field(*pair) for pair in entry.items()), stored
 
 
-def encode_block(sequence, table, rows, source=0, claimed_bytes=None):
+def encode_block(sequence, table, rows, source=0, claimed_bytes=None, pack=zstandard.compress):
     names = {name: type(value) for row in rows for name, value in row.items()}
     columns = [
-        encode_column(name, [row.get(name, kind()) for row in rows], claimed_bytes)
+        encode_column(name, [row.get(name, kind()) for row in rows], claimed_bytes, pack)
         for name, kind in names.items()
     ]
     directory = field(1, table.encode()) + b"".join(field(2, entry) for entry, _ in columns)

@@ -1,0 +1,19 @@
+# Without libFuzzer, the same targets get a main() that only replays files.
+if(KERNLANE_FUZZ)
+  set(driver libfuzzer.cpp)
+else()
+  set(driver replay.cpp)
+  # Keeps the other driver compiled and linted.
+  add_library(fuzz-entry OBJECT libfuzzer.cpp)
+endif()
+
+add_executable(fuzz-target ${driver} klt_seal.cpp requests.cpp targets.cpp traces.cpp well_formed.cpp)
+target_link_libraries(fuzz-target PRIVATE kernlane_view simdjson::simdjson)
+target_compile_definitions(fuzz-target PRIVATE KERNLANE_FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
+if(KERNLANE_FUZZ)
+  target_link_options(fuzz-target PRIVATE -fsanitize=fuzzer)
+  # Only the product's branches should steer the fuzzer.
+  target_compile_options(fuzz-target PRIVATE -fno-sanitize=fuzzer-no-link)
+else()
+  target_compile_options(fuzz-target PRIVATE -O0)
+endif()

@@ -1,0 +1,112 @@
+// The targets that read a file, and then analyse what it held.
+
+#include <fmt/core.h>
+
+#include <fstream>
+
+#include "analysis/diagnose/diagnosis.h"
+#include "analysis/overviews.h"
+#include "analysis/reports.h"
+#include "base/error.h"
+#include "formats/armnn/reader.h"
+#include "formats/chrome/reader.h"
+#include "formats/inputs.h"
+#include "formats/klt/layout.h"
+#include "formats/klt/reader.h"
+#include "formats/pcsampling/reader.h"
+#include "formats/sqlite/database.h"
+#include "klt_seal.h"
+#include "model/build_trace.h"
+#include "model/ranks/alignment.h"
+#include "render/render.h"
+#include "targets.h"
+#include "view/needs.h"
+#include "well_formed.h"
+
+namespace kernlane::fuzz {
+namespace {
+
+// Each target keeps to its parser, so no input can make the reader start `nsys`.
+constexpr const char* kOtherFormat = "refused: another format";
+// A block of 100 bytes can hold 65,536 rows. More of them find nothing new, and slowly.
+constexpr size_t kMostRowsShown = 50;
+
+struct Text final : Output {
+  void write(std::string_view more) override { bytes += more; }
+  std::string bytes;
+};
+
+const std::string& save(std::string_view bytes) {
+  static TemporaryFolder folder;
+  static const std::string path = folder.file("trace");
+  std::ofstream file;
+  file.exceptions(std::ios::failbit | std::ios::badbit);
+  file.open(path, std::ios::binary);
+  file << bytes << std::flush;
+  return path;
+}
+
+template <class Result>
+void show(const Result& result, Format format) {
+  Text text;
+  render(result, {.format = format}, text);
+  if (format == Format::kJson) require_json(text.bytes);
+}
+
+// All reports on every input would be too slow, so its checksum picks one, or the diagnosis.
+std::string analyse(const std::string& path, uint32_t choice) {
+  const std::span<const Report> reports = all_reports();
+  const size_t number = (choice / 4) % (reports.size() + (reports.size() / 4));
+  const Report* report = number < reports.size() ? &reports[number] : nullptr;
+  const bool aligns = report == nullptr || report->clocks == Clocks::kAligned;
+  const Needs needs =
+      view::both(summary_needs(), report != nullptr ? report->needs : diagnosis_needs());
+  const auto format = static_cast<Format>(choice % 4);
+  try {
+    Inputs inputs({&path, 1}, [](const std::string& /*warning*/) {});
+    Trace trace = build_trace(inputs.supply(), aligns ? collective_needs(needs) : needs);
+    if (aligns) align_ranks(trace);
+    const Scope scope(trace, {.top = kMostRowsShown});
+    show(summarize(scope, inputs.files()), format);
+    show(report != nullptr ? make_report(*report, scope) : diagnosis_table(scope, diagnose(scope)),
+         format);
+    std::string outcome = "read:";
+    for (const auto& loss : trace.losses.all()) outcome += " " + loss.name;
+    return outcome;
+  } catch (const Error& error) {
+    return fmt::format("refused: {}", error.what());
+  }
+}
+
+std::string analyse(std::string_view bytes) { return analyse(save(bytes), klt::checksum(bytes)); }
+
+}  // namespace
+
+std::string try_klt(std::string_view input) {
+  return klt::is_klt(input) ? analyse(seal_klt(std::string(input))) : kOtherFormat;
+}
+
+// The reader cuts its text every 256 KiB, far past any input. So the first form feed stands for
+// nearly that many spaces, and the cut falls among the events.
+std::string try_json(std::string_view input) {
+  std::string text(input);
+  if (const size_t feed = text.find('\f'); feed != std::string::npos && !text.starts_with('\x1f'))
+    text.replace(feed, 1, (size_t{256} << 10) - 512, ' ');
+  const std::string& path = save(text);
+  return chrome::is_json(InputFile::open(path)) ? analyse(path, klt::checksum(input))
+                                                : kOtherFormat;
+}
+
+std::string try_armnn(std::string_view input) {
+  return armnn::is_capture(input) ? analyse(input) : kOtherFormat;
+}
+
+std::string try_sqlite(std::string_view input) {
+  return input.starts_with(sqlite::kMagic) ? analyse(input) : kOtherFormat;
+}
+
+std::string try_pcsampling(std::string_view input) {
+  return pcsampling::is_dat(input) ? analyse(input) : kOtherFormat;
+}
+
+}  // namespace kernlane::fuzz
