@@ -93,6 +93,16 @@ def test_zeroed_header_and_zeroed_page(path):
         assert "corrupt" in refusal(path)
 
 
+def test_a_row_that_claims_gigabytes_is_damage_and_no_lack_of_memory(path):
+    execute(path, "PRAGMA page_size = 512; VACUUM")
+    whole = path.read_bytes()
+    # A row of the schema begins with its size, about nine bytes before its type.
+    row = whole.rindex(b"tableVersion")
+    for cell in range(row - 10, row - 7):
+        path.write_bytes(whole[:cell] + b"\xff" * 9 + whole[cell + 9 :])
+        assert "corrupt" in refusal(path)
+
+
 def test_random_damage_gives_a_result_or_one_line(path):
     whole = path.read_bytes()
     dice = random.Random(1)

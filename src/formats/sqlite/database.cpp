@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cerrno>
 #include <filesystem>
 #include <new>
 
@@ -142,9 +143,9 @@ void Database::verify(const TableEntry& table) const {
 
 void Database::fail(int status) const {
   const std::string& name = original_.name();
+  // SQLite gives this status for a damaged row that claims gigabytes too, with no malloc failing.
+  if ((status & 0xff) == SQLITE_NOMEM && errno == ENOMEM) throw std::bad_alloc();
   switch (status & 0xff) {
-    case SQLITE_NOMEM:
-      throw std::bad_alloc();
     case SQLITE_FULL:
       throw Error(name, "there is no room to recover a temporary copy",
                   "Set TMPDIR to a folder with more room");
@@ -162,6 +163,7 @@ void Statement::Finalize::operator()(sqlite3_stmt* statement) const { sqlite3_fi
 
 Statement::Statement(const Database& database, const std::string& sql) : database_(database) {
   sqlite3_stmt* statement = nullptr;
+  errno = 0;
   const int status =
       sqlite3_prepare_v2(database.connection_.get(), sql.c_str(), -1, &statement, nullptr);
   statement_.reset(statement);
@@ -169,6 +171,7 @@ Statement::Statement(const Database& database, const std::string& sql) : databas
 }
 
 bool Statement::next_row() {
+  errno = 0;
   const int status = sqlite3_step(statement_.get());
   if (status != SQLITE_ROW && status != SQLITE_DONE) database_.fail(status);
   return status == SQLITE_ROW;
