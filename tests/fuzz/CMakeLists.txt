@@ -1,10 +1,10 @@
 # Without libFuzzer, the same targets get a main() that only replays files.
-if(KERNLANE_FUZZ)
-  set(driver libfuzzer.cpp)
-else()
+set(driver libfuzzer.cpp klt_mutation.cpp)
+if(NOT KERNLANE_FUZZ)
+  # These are still compiled, and so linted.
+  add_library(fuzz-driver OBJECT ${driver})
+  target_link_libraries(fuzz-driver PRIVATE kernlane_formats)
   set(driver replay.cpp)
-  # Keeps the other driver compiled and linted.
-  add_library(fuzz-entry OBJECT libfuzzer.cpp)
 endif()
 
 add_executable(fuzz-target ${driver} klt_seal.cpp requests.cpp targets.cpp traces.cpp well_formed.cpp)
