@@ -15,6 +15,7 @@
 #include "formats/pcsampling/writer.h"
 #include "formats/perfetto/writer.h"
 #include "model/build_trace.h"
+#include "model/forwarding_sink.h"
 #include "model/instruction_tables.h"
 #include "model/kernel_measures.h"
 #include "model/meta.h"
@@ -25,33 +26,30 @@ namespace kernlane {
 namespace {
 
 // Passes records on, and tells the user of the losses that go into the file with them.
-class LossWatcher final : public RecordSink {
+class LossWatcher final : public ForwardingSink {
  public:
-  LossWatcher(RecordSink& next, const Inputs::Warn& warn) : next_(next), warn_(warn) {}
-
-  Wanted wanted(std::string_view table) const override { return next_.wanted(table); }
+  LossWatcher(RecordSink& next, const Inputs::Warn& warn) : ForwardingSink(next), warn_(warn) {}
 
   void consume(const Batch& batch) override {
-    next_.consume(batch);
+    next().consume(batch);
     if (batch.schema != &meta::Loss::schema) return;
     for (const auto& loss : Rows<meta::Loss>(batch))
       warn_(describe_loss(loss.name, loss.count, loss.meaning));
   }
 
  private:
-  RecordSink& next_;
   const Inputs::Warn& warn_;
 };
 
 // Passes records on, and counts those of hardware counters and of instructions.
-class MeasureCounter final : public RecordSink {
+class MeasureCounter final : public ForwardingSink {
  public:
   using Counts = std::map<std::string_view, int64_t>;
 
-  MeasureCounter(RecordSink& next, Counts& counts) : next_(next), counts_(counts) {}
+  MeasureCounter(RecordSink& next, Counts& counts) : ForwardingSink(next), counts_(counts) {}
 
   Wanted wanted(std::string_view table) const override {
-    Wanted wanted = next_.wanted(table);
+    Wanted wanted = next().wanted(table);
     wanted.rows = wanted.rows || !kind_of(find_table(table)).empty();
     return wanted;
   }
@@ -59,7 +57,7 @@ class MeasureCounter final : public RecordSink {
   void consume(const Batch& batch) override {
     const std::string_view kind = kind_of(batch.schema);
     if (!kind.empty() && batch.rows != 0) counts_[kind] += static_cast<int64_t>(batch.rows);
-    if (kind.empty() || next_.wanted(batch.table).rows) next_.consume(batch);
+    if (kind.empty() || next().wanted(batch.table).rows) next().consume(batch);
   }
 
  private:
@@ -67,7 +65,6 @@ class MeasureCounter final : public RecordSink {
     return table == nullptr ? "" : describe_measures(*table);
   }
 
-  RecordSink& next_;
   Counts& counts_;
 };
 

@@ -12,6 +12,7 @@
 #include "formats/detect.h"
 #include "formats/nsys/report.h"
 #include "formats/row_counter.h"
+#include "model/forwarding_sink.h"
 #include "model/loss_kinds.h"
 #include "model/meta.h"
 
@@ -51,25 +52,21 @@ std::vector<std::string> list_folder(const std::string& folder) {
 }
 
 // Puts a folder's name before the names of a file's sources.
-class SourceLabeller final : public RecordSink {
+class SourceLabeller final : public ForwardingSink {
  public:
-  SourceLabeller(RecordSink& next, const std::string& label) : next_(next), label_(label) {}
+  SourceLabeller(RecordSink& next, const std::string& label)
+      : ForwardingSink(next), label_(label) {}
 
-  Wanted wanted(std::string_view table) const override { return next_.wanted(table); }
-  bool wants_rows_within(SourceId source, std::string_view table, TimeSpan bounds) override {
-    return next_.wants_rows_within(source, table, bounds);
-  }
   void consume(const Batch& batch) override {
-    if (label_.empty() || batch.schema != &meta::Source::schema) return next_.consume(batch);
+    if (label_.empty() || batch.schema != &meta::Source::schema) return next().consume(batch);
     for (meta::Source row : Rows<meta::Source>(batch)) {
       const std::string name = label_ + std::string(row.name);
       row.name = name;
-      send_row(next_, batch.source, row);
+      send_row(next(), batch.source, row);
     }
   }
 
  private:
-  RecordSink& next_;
   const std::string& label_;
 };
 

@@ -9,7 +9,7 @@
 #include "formats/chrome/assembler.h"
 #include "formats/chrome/chunk.h"
 #include "formats/chrome/members.h"
-#include "formats/detect.h"
+#include "formats/not_a_trace.h"
 #include "model/loss_kinds.h"
 #include "model/meta.h"
 

@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "model/arguments.h"
 #include "model/names.h"
+#include "model/range_work.h"
 
 namespace kernlane::timeline {
 namespace {
@@ -70,14 +71,8 @@ class DetailsMaker {
     const Ranges& ranges = trace_.ranges;
     add_text("Domain", trace_.strings[ranges.domain[range]]);
     add_ranges_around(range);
-    std::vector<GpuOpId> work(trace_.launch_order.begin() + ranges.first_launch[range],
-                              trace_.launch_order.begin() + ranges.end_launch[range]);
-    for (size_t place = ranges.first_capture[range]; place < ranges.end_capture[range]; ++place) {
-      const ReplayId replay = trace_.capture_order[place];
-      const uint32_t launched = trace_.replays.launch_position[replay];
-      if (launched < ranges.first_launch[range] || launched >= ranges.end_launch[range])
-        work.push_back(trace_.replays.op[replay]);
-    }
+    std::vector<GpuOpId> work;
+    for_each_op_of(trace_, range, [&](GpuOpId op) { work.push_back(op); });
     add_work(work);
     add_arguments(ranges.arguments[range]);
   }
