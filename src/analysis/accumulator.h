@@ -2,9 +2,9 @@
 
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "analysis/tally.h"
+#include "model/packed/carried_ranges.h"
 
 namespace kernlane {
 
@@ -17,24 +17,13 @@ class Accumulator {
     std::string empty_reason;
   };
 
-  // Which ranges count in a slice. The others are there only for the work launched inside them.
-  class Counted {
-   public:
-    Counted() = default;
-    explicit Counted(const std::vector<bool>& ranges) : ranges_(&ranges) {}
-    bool contains(RangeId range) const { return ranges_ == nullptr || (*ranges_)[range.value]; }
-
-   private:
-    const std::vector<bool>* ranges_ = nullptr;
-  };
-
   Accumulator(const Scope& scope, Tally::Of places) : scope_(scope), tally_(scope, places) {}
   Accumulator(const Accumulator&) = delete;
   Accumulator& operator=(const Accumulator&) = delete;
   virtual ~Accumulator() = default;
 
   // Takes the rows that its scope has now.
-  virtual void add(Counted counted) = 0;
+  virtual void add(const RangeShares& shares) = 0;
   virtual ResultTable finish() = 0;
 
   // Between slices.

@@ -8,7 +8,7 @@ class ApiTimes final : public Accumulator {
  public:
   explicit ApiTimes(const Scope& scope) : Accumulator(scope, Tally::Of::kThreads) {}
 
-  void add(Counted /*counted*/) override {
+  void add(const RangeShares& /*shares*/) override {
     const ApiCalls& calls = scope_.trace.api_calls;
     scope_.api_calls().for_each([&](ApiCallId call) {
       tally_.add({calls.name[call]}, tally_.place_of(calls.thread[call]),

@@ -9,7 +9,7 @@ class GpuTimes final : public Accumulator {
  public:
   explicit GpuTimes(const Scope& scope) : Accumulator(scope, Tally::Of::kStreams) {}
 
-  void add(Counted /*counted*/) override {
+  void add(const RangeShares& /*shares*/) override {
     const GpuOps& ops = scope_.trace.gpu_ops;
     scope_.gpu_ops().for_each([&](GpuOpId op) {
       const size_t group = tally_.add({scope_.shown_name(op), static_cast<uint32_t>(ops.kind[op])},

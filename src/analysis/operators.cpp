@@ -63,7 +63,7 @@ class NestedTimes final : public Accumulator {
   NestedTimes(const Scope& scope, RangeKind kind, Words words)
       : Accumulator(scope, Tally::Of::kThreads), kind_(kind), words_(std::move(words)) {}
 
-  void add(Counted counted) override {
+  void add(const RangeShares& shares) override {
     const Ranges& ranges = scope_.trace.ranges;
     const Nesting nesting(scope_.trace, kind_);
     if (nesting.order().empty()) return;
@@ -81,9 +81,9 @@ class NestedTimes final : public Accumulator {
       Sums& sum = entry_for(sums_, group);
       sum.own_gpu = saturating_add(sum.own_gpu, own_gpu[range]);
       work.add(group, range);
-      if (!counted.contains(range)) continue;
+      if (!shares.is_counted(range)) continue;
       tally_.add_to(group, ranges.end[range] - ranges.start[range]);
-      sum.self = saturating_add(sum.self, nesting.self_time(range));
+      sum.self = saturating_add(sum.self, shares.self_time(nesting, range));
     }
     work.add_sums_to(work_);
   }

@@ -8,10 +8,10 @@ class OsCallTimes final : public Accumulator {
  public:
   explicit OsCallTimes(const Scope& scope) : Accumulator(scope, Tally::Of::kThreads) {}
 
-  void add(Counted counted) override {
+  void add(const RangeShares& shares) override {
     const Ranges& ranges = scope_.trace.ranges;
     scope_.ranges().for_each([&](RangeId range) {
-      if (ranges.kind[range] != RangeKind::kOsCall || !counted.contains(range)) return;
+      if (ranges.kind[range] != RangeKind::kOsCall || !shares.is_counted(range)) return;
       tally_.add({ranges.name[range]}, tally_.place_of(ranges.thread[range]),
                  ranges.end[range] - ranges.start[range]);
     });

@@ -19,7 +19,7 @@ class RangeTimes final : public Accumulator {
         kinds_(std::move(kinds)),
         words_(std::move(words)) {}
 
-  void add(Counted counted) override {
+  void add(const RangeShares& shares) override {
     const Ranges& ranges = scope_.trace.ranges;
     const auto is_mine = [&](RangeKind kind) {
       return std::ranges::find(kinds_, kind) != kinds_.end();
@@ -33,9 +33,9 @@ class RangeTimes final : public Accumulator {
       const size_t group = tally_.group_of({ranges.name[range], ranges.domain[range].value},
                                            tally_.place_of(ranges.thread[range]));
       work.add(group, range);
-      if (!counted.contains(range)) return;
+      if (!shares.is_counted(range)) return;
       const Nanos duration = ranges.end[range] - ranges.start[range];
-      tally_.add_to(group, nesting ? nesting->self_time(range) : duration);
+      tally_.add_to(group, nesting ? shares.self_time(*nesting, range) : duration);
       if (!nesting) return;
       Nanos& total = entry_for(inclusive_, group);
       total = saturating_add(total, duration);

@@ -253,7 +253,8 @@ bool can_summarize_packed(const Question& question) {
   return !question.filter.range && !question.by.shape;
 }
 
-SummaryContent find_summary_content(Scope& scope, Trace& trace, PackedEvents& events) {
+SummaryContent find_summary_content(Scope& scope, Trace& trace, PackedEvents* events) {
+  if (events == nullptr || !events->is_used()) return find_summary_content(scope);
   Document sections(kSections.size());
   std::vector<std::unique_ptr<Accumulator>> accumulators(kSections.size());
   for (size_t index = 0; const Section& section : kSections) {
@@ -265,22 +266,22 @@ SummaryContent find_summary_content(Scope& scope, Trace& trace, PackedEvents& ev
   }
   BusyTime busy(scope);
   size_t done = 0;
-  events.replay(trace, [&](Slice slice, const std::vector<bool>& is_counted) {
+  events->replay(trace, [&](Slice slice, const RangeShares& shares) {
     slice == Slice::kRanges ? scope.choose_ranges() : scope.choose_ops_and_calls();
     parallel_for(kSections.size() + 1, [&](size_t task) {
       if (task == kSections.size()) {
         if (slice == Slice::kGpuWork) busy.add();
       } else if (accumulators[task] && kSections[task].slice == slice) {
-        accumulators[task]->add(Accumulator::Counted(is_counted));
+        accumulators[task]->add(shares);
         accumulators[task]->compact();
       }
     });
     done += (slice == Slice::kGpuWork ? trace.gpu_ops.size() : 0) +
             (slice == Slice::kCalls ? trace.api_calls.size() : 0) +
-            static_cast<size_t>(std::ranges::count(is_counted, true));
+            static_cast<size_t>(std::ranges::count(shares.counted, true));
     show_progress([&] {
       return fmt::format("added up {}% of the events",
-                         100 * done / std::max<size_t>(events.size(), 1));
+                         100 * done / std::max<size_t>(events->size(), 1));
     });
   });
   // One after the other, since each unpacks its durations.

@@ -27,8 +27,8 @@ SummaryContent find_summary_content(const Scope& scope);
 
 class PackedEvents;
 bool can_summarize_packed(const Question& question);
-// The same for a trace whose events were packed. `trace` is the scope's.
-SummaryContent find_summary_content(Scope& scope, Trace& trace, PackedEvents& events);
+// The same for a trace whose events may have been packed. `trace` is the scope's.
+SummaryContent find_summary_content(Scope& scope, Trace& trace, PackedEvents* events);
 
 Document lay_out_summary(const Scope& scope, std::span<const InputInfo> files,
                          SummaryContent content);

@@ -84,7 +84,8 @@ std::vector<Tally::Group> Tally::finish() {
                       scope_.stream_number(place.stream), place.stream, scope_.tid(place.thread));
   };
   const auto tie_order = [&](const Group& group) {
-    return std::tuple(scope_.trace.strings[group.subject.name], group.number);
+    return std::tuple(scope_.trace.strings[group.subject.name], group.subject.first,
+                      group.subject.second, group.number);
   };
   std::ranges::sort(groups_, [&](const Group& a, const Group& b) {
     if (by_.process && place_order(a) != place_order(b)) return place_order(a) < place_order(b);

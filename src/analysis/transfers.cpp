@@ -18,7 +18,7 @@ class Transfers final : public Accumulator {
  public:
   explicit Transfers(const Scope& scope) : Accumulator(scope, Tally::Of::kStreams) {}
 
-  void add(Counted /*counted*/) override {
+  void add(const RangeShares& /*shares*/) override {
     const GpuOps& ops = scope_.trace.gpu_ops;
     const Copies& copies = scope_.trace.copies;
     for (const CopyId copy : copies.ids()) {

@@ -1,15 +1,12 @@
 #include "cli/analysis_run.h"
 
-#include <cstdlib>
-
 #include "analysis/overviews.h"
 #include "analysis/parts/joined.h"
-#include "base/parse.h"
 #include "cli/console.h"
 #include "cli/crew.h"
+#include "cli/packing.h"
 #include "model/build_trace.h"
 #include "model/loss_kinds.h"
-#include "model/packed/packed_events.h"
 #include "model/ranks/alignment.h"
 #include "model/warnings.h"
 
@@ -17,19 +14,8 @@ namespace kernlane::cli {
 
 namespace {
 
-std::unique_ptr<PackedEvents> allow_packing(std::optional<Topic> topic, const Question& question) {
-  if (topic != Topic::kSummary || !can_summarize_packed(question)) return nullptr;
-  // So many fit 2 GB in the tables, whatever their kind.
-  constexpr uint32_t kMostUnpacked = 16'000'000;
-  constexpr const char* kVariable = "KERNLANE_PACK_ABOVE";
-  const char* chosen = std::getenv(kVariable);  // NOLINT(concurrency-mt-unsafe): nothing sets any.
-  return std::make_unique<PackedEvents>(chosen != nullptr ? parse_number(kVariable, chosen)
-                                                          : kMostUnpacked);
-}
-
 Trace load(Inputs& inputs, const Needs& needs, Clocks clocks, PackedEvents* packed) {
-  if (packed != nullptr) return build_trace(inputs.supply(), needs, *packed);
-  if (clocks == Clocks::kAsRecorded) return build_trace(inputs.supply(), needs);
+  if (clocks == Clocks::kAsRecorded) return build_trace(inputs.supply(), needs, packed);
   Trace trace = build_trace(inputs.supply(), collective_needs(needs));
   std::ranges::for_each(align_ranks(trace), say);
   return trace;
@@ -82,15 +68,12 @@ AnalysisRun::AnalysisRun(const Options& options, const Needs& needs, Clocks cloc
 AnalysisRun::~AnalysisRun() = default;
 
 SummaryContent AnalysisRun::take_summary() {
-  if (joined_) return joined_->take_summary(scope_);
-  return packed_ && packed_->is_used() ? find_summary_content(scope_, loaded_, *packed_)
-                                       : find_summary_content(scope_);
+  return joined_ ? joined_->take_summary(scope_)
+                 : find_summary_content(scope_, loaded_, packed_.get());
 }
 
 int64_t AnalysisRun::events() const {
-  if (joined_) return joined_->events();
-  return packed_ && packed_->is_used() ? static_cast<int64_t>(packed_->size())
-                                       : count_events(loaded_);
+  return joined_ ? joined_->events() : count_events(loaded_, packed_.get());
 }
 
 void AnalysisRun::print(const ResultTable& table) const {

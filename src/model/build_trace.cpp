@@ -112,22 +112,18 @@ class TraceBuilder final : public RecordSink {
   std::map<const TableSchema*, Importer*> importer_of_;
 };
 
-Trace build(const RecordSupply& supply, const Needs& needs, PackedEvents* packed) {
+}  // namespace
+
+Trace build_trace(const RecordSupply& supply, const Needs& needs) {
+  return build_trace(supply, needs, nullptr);
+}
+
+Trace build_trace(const RecordSupply& supply, const Needs& needs, PackedEvents* packed) {
   Trace trace;
   TraceBuilder builder(trace, needs, packed);
   supply(builder);
   builder.finish();
   return trace;
-}
-
-}  // namespace
-
-Trace build_trace(const RecordSupply& supply, const Needs& needs) {
-  return build(supply, needs, nullptr);
-}
-
-Trace build_trace(const RecordSupply& supply, const Needs& needs, PackedEvents& packed) {
-  return build(supply, needs, &packed);
 }
 
 }  // namespace kernlane

@@ -9,8 +9,8 @@ namespace kernlane {
 Trace build_trace(const RecordSupply& supply, const Needs& needs);
 
 class PackedEvents;
-// The same, but if the trace proves large, its events go to `packed` and are not yet linked.
-// Needs::links must be set, and Needs::arguments not.
-Trace build_trace(const RecordSupply& supply, const Needs& needs, PackedEvents& packed);
+// The same, but if the trace proves large, its events go to `packed`, unless that is null, and are
+// not yet linked. Needs::arguments must not be set then.
+Trace build_trace(const RecordSupply& supply, const Needs& needs, PackedEvents* packed);
 
 }  // namespace kernlane

@@ -14,7 +14,8 @@ constexpr size_t kMostWaiting = size_t{1} << 17;
 
 }  // namespace
 
-// Returns false for markers that could be paired in another way once all of them are known.
+// Returns false for markers that cannot be paired as they come. An id that is used again must be
+// so after its range has ended.
 bool CrossingFinder::OfSource::add(uint32_t id, Waiting edge) {
   if (edge.time <= 0) return false;
   const auto [entry, is_new] = waiting.try_emplace(id, edge);

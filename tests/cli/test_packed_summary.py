@@ -6,7 +6,7 @@ import random
 import kineto
 import pytest
 from klt_writer import write_klt
-from nsys_support import EXPORTS
+from nsys_support import EXPORTS, Export
 from support import CORPUS, EPOCH, LAUNCH, PID, corpus_profiles, object_id, pick, run
 
 FILES = [
@@ -69,7 +69,9 @@ def random_run(seed):
     for thread in (1, 2):
         time = 1
         while time < 3000:
-            time = operator(thread, time, 0) + rng.randrange(3)
+            time = operator(thread, time, thread - 1) + rng.randrange(3)
+    # One operator lies around all others of the second thread.
+    operators.append(("op0", 2, 1, time + 1, True))
     ranges = [
         (f"range{rng.randrange(4)}", rng.choice((1, 2)), start, start + rng.choice((5, 50, 900)))
         for start in rng.sample(range(1, 3000), 40)
@@ -144,3 +146,34 @@ def test_a_graphs_work_counts_in_the_range_that_captured_it_long_before(tmp_path
     }
     packed = summary(write_klt(tmp_path / "graph.klt", tables), above=100)
     assert pick(packed["ranges"], "calls", "gpu_ops", "gpu_ns") == [(1, 300, 300 * 7)]
+
+
+def test_the_same_from_nsight_whose_table_of_nodes_comes_last(tmp_path):
+    export = Export(tmp_path / "graph.sqlite")
+    export.nvtx("capture", 0, 50)
+    export.on_host("CUDA_GRAPH_NODE_EVENTS", 20, 20, graphNodeId=5)
+    for number in range(1, 20_001):
+        export.call("cudaGraphLaunch", 100 * number, 100 * number + 5, number)
+        export.kernel("k", 100 * number + 9, 100 * number + 16, number, graphNodeId=5)
+    packed = summary(export.save(), above=10_000)
+    assert pick(packed["ranges"], "gpu_ops", "gpu_ns") == [(20_000, 20_000 * 7)]
+
+
+def test_ranks_with_clocks_of_their_own_in_a_folder_merged_and_cut(tmp_path):
+    folder = tmp_path / "ranks"
+    folder.mkdir()
+    for rank in (0, 1):
+        events = random_run(rank + 10)[0]
+        kineto.save(folder, events, f"{rank}.json", baseTimeNanoseconds=EPOCH + rank * 700_000)
+    window = ["--from", "500us", "--to", "2ms"]
+    run("convert", folder, "-o", tmp_path / "merged.klt")
+    run("convert", folder, *window, "-o", tmp_path / "cut.klt")
+    for trace in (folder, tmp_path / "merged.klt", tmp_path / "cut.klt"):
+        for options in ([], window):
+            assert_same(summary(trace, *options, above=300), summary(trace, *options))
+
+
+def test_ties_keep_their_order(profile):
+    for start, memory in ((900, 1), (100, 2)):
+        profile.copy(1, start, start + 10, 64, srcKind=memory, dstKind=3)
+    assert_same(summary(profile.save(), above=0), summary(profile.path))

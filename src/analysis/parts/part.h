@@ -51,10 +51,10 @@ struct Part {
 };
 
 Needs needs_of(const Order& order);
-// `trace` is one file's, loaded with needs_of().
-Part boil_down(Trace& trace, const Order& order);
+// `trace` is one file's, loaded with needs_of() and `packed`, which can be null.
+Part boil_down(Trace& trace, PackedEvents* packed, const Order& order);
 
 // Its GPU operations, API calls and ranges.
-int64_t count_events(const Trace& trace);
+int64_t count_events(const Trace& trace, const PackedEvents* packed = nullptr);
 
 }  // namespace kernlane

@@ -207,12 +207,15 @@ void read_graph_nodes(Pass& pass) {
                                         pass.instant(row), *process,
                                         static_cast<uint32_t>(thread_of(thread))});
       });
+  // A trace that is packed as it loads needs a graph's nodes before their replays.
+  pass.writer.flush();
 }
 
 }  // namespace
 
 void read_cuda(Pass& pass) {
   const bool has_launches = read_calls(pass);
+  read_graph_nodes(pass);
   read_kernels(pass);
   if (has_launches && pass.context_devices.empty() && pass.wants<event::Kernel>()) {
     pass.writer.add(meta::Note{
@@ -221,7 +224,6 @@ void read_cuda(Pass& pass) {
   read_copies(pass);
   read_sets(pass);
   read_graphs(pass);
-  read_graph_nodes(pass);
 }
 
 }  // namespace kernlane::nsys

@@ -43,6 +43,8 @@ class MarkerImporter final : public Importer {
   }
 
   void settle() override {
+    // Or ranges that never end would be sorted again every time.
+    if (edges_.size() < 2 * unsettled_) return;
     const std::vector<Label> labels = std::exchange(labels_, {});
     const auto keep = [&](const Edge* edge) {
       if (edge == nullptr) return;
@@ -56,6 +58,7 @@ class MarkerImporter final : public Importer {
       keep(open);
       keep(close);
     });
+    unsettled_ = edges_.size();
   }
 
   void finish() override {
@@ -145,6 +148,7 @@ class MarkerImporter final : public Importer {
   }
 
   std::vector<Edge> edges_;
+  size_t unsettled_ = 0;  // The edges that settle() last had to keep.
   std::vector<Label> labels_;
   std::vector<Batch> data_;
   KeyMap<Key<2>, RangeId> range_of_marker_;

@@ -5,7 +5,6 @@
 #include "model/clock_shift.h"
 #include "model/links.h"
 #include "model/packed/event_columns.h"
-#include "model/packed/open_ranges.h"
 
 namespace kernlane {
 namespace {
@@ -147,34 +146,17 @@ void PackedEvents::replay_ranges(Trace& trace, const Visit& visit) {
   Ranges& ranges = trace.ranges;
   OpCaptures captures;
   Launches launches;
-  // The ranges that the next slice needs too, and whether each was counted already.
-  PackedTable carried;
-  std::vector<bool> was_counted;
+  CarriedRanges carried;
   const auto keys = {Key{&ranges_, kTimeColumn}, Key{&launches_, kTimeColumn}};
   for_each_slice(keys, [&](PackedTable::Keys times) {
     clear_events(trace);
     clear(every_column(ranges));
-    carried.unpack(kTimeColumn, TimeSpan::all(), range_columns(ranges));
+    carried.restore(ranges);
     ranges_.unpack(kTimeColumn, times, range_columns(ranges));
     ranges_.drop_through(kTimeColumn, times.end);
-    was_counted.resize(ranges.size());
-
-    const std::vector<bool> is_open = find_open_ranges(trace, times.end);
-    std::vector<bool> is_counted(ranges.size());
-    Ranges next;
-    size_t kept = 0;
-    for (const RangeId range : ranges.ids()) {
-      const size_t row = range.value;
-      is_counted[row] = !is_open[row] && !was_counted[row];
-      // A graph can be replayed at any later time.
-      if (!is_open[row] && !holds_capture(ranges, range)) continue;
-      next.append({ranges.start[range], ranges.end[range], ranges.kind[range], ranges.name[range],
-                   ranges.domain[range], ranges.thread[range]});
-      was_counted[kept++] = !is_open[row];
-    }
-    was_counted.resize(kept);
-    carried = {};
-    carried.add(range_columns(next));
+    // A graph can be replayed at any later time.
+    const RangeShares shares = carried.choose(
+        ranges, times.end, [&](RangeId range) { return holds_capture(ranges, range); });
 
     const PackedTable::Columns columns = launch_columns(launches, trace.gpu_ops, captures);
     clear(columns);
@@ -187,7 +169,8 @@ void PackedEvents::replay_ranges(Trace& trace, const Visit& visit) {
          {&ranges.first_launch, &ranges.end_launch, &ranges.first_capture, &ranges.end_capture})
       std::fill_n(slice->extend(ranges.size()), ranges.size(), 0);
     link_ranges(trace, callers);
-    visit(Slice::kRanges, is_counted);
+    carried.add_inner_times(trace);
+    visit(Slice::kRanges, shares);
   });
 }
 

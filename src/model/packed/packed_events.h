@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "model/autograd.h"
+#include "model/packed/carried_ranges.h"
 #include "model/packed/packed_table.h"
 #include "model/trace.h"
 
@@ -21,11 +22,10 @@ class PackedEvents {
     // Calls, and the work that they launched.
     kCalls,
     // Ranges, and the work that was launched in a stretch of time. A range is there for each
-    // stretch in which it has work, and operators and OpenACC's ranges are counted in whole trees.
+    // stretch in which it has work.
     kRanges
   };
-  // `is_counted` has an entry for each range.
-  using Visit = std::function<void(Slice, const std::vector<bool>& is_counted)>;
+  using Visit = std::function<void(Slice, const RangeShares&)>;
 
   // Nothing is packed of a trace with up to `most_records`.
   explicit PackedEvents(size_t most_records) : most_records_(most_records) {}
