@@ -7,7 +7,8 @@ if(NOT KERNLANE_FUZZ)
   set(driver replay.cpp)
 endif()
 
-add_executable(fuzz-target ${driver} klt_seal.cpp requests.cpp targets.cpp traces.cpp well_formed.cpp)
+add_executable(fuzz-target ${driver} klt_seal.cpp requests.cpp targets.cpp traces.cpp viewer.cpp
+                           well_formed.cpp)
 target_link_libraries(fuzz-target PRIVATE kernlane_view simdjson::simdjson)
 target_compile_definitions(fuzz-target PRIVATE KERNLANE_FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
 if(KERNLANE_FUZZ)

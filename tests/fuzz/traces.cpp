@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <fstream>
+#include <random>
 
 #include "analysis/diagnose/diagnosis.h"
 #include "analysis/overviews.h"
@@ -10,6 +12,7 @@
 #include "base/error.h"
 #include "formats/armnn/reader.h"
 #include "formats/chrome/reader.h"
+#include "formats/convert.h"
 #include "formats/inputs.h"
 #include "formats/klt/layout.h"
 #include "formats/klt/reader.h"
@@ -21,6 +24,7 @@
 #include "render/render.h"
 #include "targets.h"
 #include "view/needs.h"
+#include "viewer.h"
 #include "well_formed.h"
 
 namespace kernlane::fuzz {
@@ -53,26 +57,57 @@ void show(const Result& result, Format format) {
   if (format == Format::kJson) require_json(text.bytes);
 }
 
-// All reports on every input would be too slow, so its checksum picks one, or the diagnosis.
-std::string analyse(const std::string& path, uint32_t choice) {
-  const std::span<const Report> reports = all_reports();
-  const size_t number = (choice / 4) % (reports.size() + (reports.size() / 4));
-  const Report* report = number < reports.size() ? &reports[number] : nullptr;
+void ignore(const std::string& /*warning*/) {}
+
+// Without a report, it diagnoses. Returns the names of the losses.
+std::string print(const std::string& path, const Report* report, Format format) {
   const bool aligns = report == nullptr || report->clocks == Clocks::kAligned;
   const Needs needs =
       view::both(summary_needs(), report != nullptr ? report->needs : diagnosis_needs());
-  const auto format = static_cast<Format>(choice % 4);
+  Inputs inputs({&path, 1}, ignore);
+  Trace trace = build_trace(inputs.supply(), aligns ? collective_needs(needs) : needs);
+  if (aligns) align_ranks(trace);
+  const Scope scope(trace, {.top = kMostRowsShown});
+  show(summarize(scope, inputs.files()), format);
+  show(report != nullptr ? make_report(*report, scope) : diagnosis_table(scope, diagnose(scope)),
+       format);
+  std::string losses;
+  for (const Loss& loss : trace.losses.all()) losses += " " + loss.name;
+  return losses;
+}
+
+void write(const std::string& path, const std::string& extension) {
+  Inputs inputs({&path, 1}, ignore);
+  Text text;
+  convert(inputs, {.path = "out" + extension, .warn = ignore, .tell_alignment = ignore}, text);
+  if (extension == ".json") require_json(text.bytes);
+}
+
+void browse(const std::string& path) {
+  const Viewer viewer(path, {.needs = Needs::all_columns()});
+  const view::Request request({{"from", "0"},
+                               {"to", "1000000000"},
+                               {"buckets", "64"},
+                               {"lanes", "0,1"},
+                               {"groups", "0"},
+                               {"ref", "op:0"}});
+  for (const char* route : {"timeline/outline", "timeline/viewport", "timeline/details",
+                            "timeline/span", "overview/charts", "networks"})
+    viewer.ask(route, request);
+}
+
+// Every use of every input would be too slow, so its checksum picks one.
+std::string analyse(const std::string& path, uint32_t checksum) {
+  constexpr std::array kExtensions = {".klt", ".json", ".pftrace"};
+  std::minstd_rand random(checksum);
+  const size_t use = random() % 10;
+  const auto format = static_cast<Format>(random() % 4);
+  const Report& report = all_reports()[random() % all_reports().size()];
   try {
-    Inputs inputs({&path, 1}, [](const std::string& /*warning*/) {});
-    Trace trace = build_trace(inputs.supply(), aligns ? collective_needs(needs) : needs);
-    if (aligns) align_ranks(trace);
-    const Scope scope(trace, {.top = kMostRowsShown});
-    show(summarize(scope, inputs.files()), format);
-    show(report != nullptr ? make_report(*report, scope) : diagnosis_table(scope, diagnose(scope)),
-         format);
-    std::string outcome = "read:";
-    for (const auto& loss : trace.losses.all()) outcome += " " + loss.name;
-    return outcome;
+    if (use >= 2) return "read:" + print(path, use >= 4 ? &report : nullptr, format);
+    if (use == 0) write(path, kExtensions[random() % kExtensions.size()]);
+    if (use == 1) browse(path);
+    return "read:";
   } catch (const Error& error) {
     return fmt::format("refused: {}", error.what());
   }
