@@ -124,6 +124,7 @@ class EventImporter final : public Importer {
   }
 
   void add(SourceId source, const Argument& row) {
+    if (row.id == 0) return;  // It stands for "no set", so no record has this argument.
     const bool is_known = row.kind <= static_cast<uint32_t>(ArgumentKind::kJson);
     trace_.arguments.append({argument_set(source, row.id), registry_.string(source, row.key),
                              registry_.string(source, row.value),
