@@ -122,14 +122,14 @@ std::string try_klt(std::string_view input) {
 }
 
 // The reader cuts its text every 256 KiB, far past any input. So the first form feed stands for
-// nearly that many spaces, and the cut falls among the events.
+// nearly that many spaces, and the cut falls among the events. That is slow, so mostly it is one.
 std::string try_json(std::string_view input) {
+  const uint32_t checksum = klt::checksum(input);
   std::string text(input);
   if (const size_t feed = text.find('\f'); feed != std::string::npos && !text.starts_with('\x1f'))
-    text.replace(feed, 1, (size_t{256} << 10) - 512, ' ');
+    text.replace(feed, 1, checksum % 8 == 0 ? (size_t{256} << 10) - 512 : 1, ' ');
   const std::string& path = save(text);
-  return chrome::is_json(InputFile::open(path)) ? analyse(path, klt::checksum(input))
-                                                : kOtherFormat;
+  return chrome::is_json(InputFile::open(path)) ? analyse(path, checksum) : kOtherFormat;
 }
 
 std::string try_armnn(std::string_view input) {
