@@ -40,6 +40,15 @@ class Shifter {
   bool is_uniform_;
 };
 
+// Records' times are positive, so after this shift none is more than kLatest before `latest`.
+Nanos least_shift(Nanos latest) { return std::max(latest, kLatest / 2) - kLatest; }
+
+void keep_within_reach(std::span<SourceClock> clocks) {
+  TimeSpan all;
+  for (const SourceClock& clock : clocks) all.include(clock.records.shifted(clock.shift));
+  for (SourceClock& clock : clocks) clock.shift = std::max(clock.shift, least_shift(all.end));
+}
+
 }  // namespace
 
 void lend_base_times(std::span<SourceClock> clocks) {
@@ -53,6 +62,7 @@ void lend_base_times(std::span<SourceClock> clocks) {
     });
     if (lender != clocks.end()) clock.shift = lender->shift;
   }
+  keep_within_reach(clocks);
 }
 
 void shift_rows(Trace& trace, std::span<const Nanos> offsets) {
