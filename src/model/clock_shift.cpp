@@ -40,9 +40,6 @@ class Shifter {
   bool is_uniform_;
 };
 
-// Records' times are positive, so after this shift none is more than kLatest before `latest`.
-Nanos least_shift(Nanos latest) { return std::max(latest, kLatest / 2) - kLatest; }
-
 void keep_within_reach(std::span<SourceClock> clocks) {
   TimeSpan all;
   for (const SourceClock& clock : clocks) all.include(clock.records.shifted(clock.shift));
@@ -50,6 +47,8 @@ void keep_within_reach(std::span<SourceClock> clocks) {
 }
 
 }  // namespace
+
+Nanos least_shift(Nanos latest) { return std::max(latest, kLatest / 2) - kLatest; }
 
 void lend_base_times(std::span<SourceClock> clocks) {
   constexpr Nanos kHour = 3'600'000'000'000;

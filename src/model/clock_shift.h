@@ -11,9 +11,12 @@ struct SourceClock {
   Nanos shift = 0;
 };
 
+// Records' times are positive, so with this shift or more, none is over kLatest before `latest`.
+Nanos least_shift(Nanos latest);
+
 // A PyTorch trace that was cut short has lost its base time. It gets that of another source, if
-// the two then lie within an hour of each other. Then any shift is raised that would leave two times
-// further apart than Nanos can hold, as only a damaged file's does.
+// the two then lie within an hour of each other. Then any shift is raised that would leave two
+// times further apart than Nanos can hold, as only a damaged file's does.
 void lend_base_times(std::span<SourceClock> clocks);
 
 // Adds an offset for each source to the times in the core tables. Spans and details stay as they

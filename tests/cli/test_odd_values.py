@@ -1,8 +1,11 @@
 """Well-formed files with values that no profiler writes, as the fuzzer found them."""
 
+import json
+
+import kineto
 import pytest
 from klt_writer import write_klt
-from support import pick, report, summary
+from support import pick, report, run, summary
 
 
 def strings(*texts):
@@ -33,3 +36,19 @@ def test_times_are_never_further_apart_than_64_bits_hold(tmp_path, shift, late):
     assert later[1] >= late - 10
     assert later[2] == 5
     assert summary(*files)["run"][0]["span_ns"] == later[1] + 5
+
+
+def test_aligning_ranks_does_not_put_times_too_far_apart(tmp_path):
+    reduce = {"Collective name": "allreduce", "Group size": 2, "Process Group Name": "0"}
+    for rank, behind in enumerate((0, 2 * 10**15)):
+        events = [kineto.kernel("first", 10**8, 1)]
+        for step in range(1, 9):
+            start = behind + 10**9 + 1000 * step * step
+            events.append(kineto.kernel("ncclDevKernel_AllReduce", start, 50, step, **reduce))
+        job = {"backend": "nccl", "rank": rank, "world_size": 2}
+        kineto.save(tmp_path, events, f"rank{rank}.json", distributedInfo=job)
+    late = {"start": 2**63 - 2**60 - 10, "end": 2**63 - 2**60 - 5, "name": 1}
+    write_klt(tmp_path / "late.klt", {"StringTable": strings("late"), "GpuKernel": [late]})
+    result = run("diagnose", tmp_path, "--what-if", "first=2x", "--format", "json")
+    assert "Aligned on matching collectives" in result.stderr
+    assert json.loads(result.stdout)[0]["span_ns"] >= late["end"] - 10**11

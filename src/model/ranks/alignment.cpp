@@ -134,11 +134,17 @@ ClockShifts shifts_for(std::span<const Lane> lanes, std::span<const LaneClock> c
 }
 
 void shift_sources(Trace& trace, const ClockShifts& shifts) {
+  const auto offset_of = [&](const Source& source) {
+    const auto found = shifts.find(clock_of(source));
+    return found == shifts.end() ? 0 : found->second;
+  };
+  TimeSpan asked;
+  for (const Source& source : trace.sources) asked.include(source.span.shifted(offset_of(source)));
   std::vector<Nanos> offsets;
   trace.span = {};
   for (Source& source : trace.sources) {
-    const auto found = shifts.find(clock_of(source));
-    const Nanos offset = offsets.emplace_back(found == shifts.end() ? 0 : found->second);
+    const Nanos least = saturating_add(least_shift(asked.end), -std::max(source.shift, -kLatest));
+    const Nanos offset = offsets.emplace_back(std::max(offset_of(source), least));
     source.shift = saturating_add(source.shift, offset);
     source.span = source.span.shifted(offset);
     trace.span.include(source.span);
