@@ -40,7 +40,15 @@ class Shifter {
   bool is_uniform_;
 };
 
+void keep_within_reach(std::span<SourceClock> clocks) {
+  TimeSpan all;
+  for (const SourceClock& clock : clocks) all.include(clock.records.shifted(clock.shift));
+  for (SourceClock& clock : clocks) clock.shift = std::max(clock.shift, least_shift(all.end));
+}
+
 }  // namespace
+
+Nanos least_shift(Nanos latest) { return std::max(latest, kLatest / 2) - kLatest; }
 
 void lend_base_times(std::span<SourceClock> clocks) {
   constexpr Nanos kHour = 3'600'000'000'000;
@@ -53,6 +61,7 @@ void lend_base_times(std::span<SourceClock> clocks) {
     });
     if (lender != clocks.end()) clock.shift = lender->shift;
   }
+  keep_within_reach(clocks);
 }
 
 void shift_events(Trace& trace, std::span<const Nanos> offsets) {
