@@ -35,7 +35,18 @@ uint64_t spread_of(TimeSpan bounds) {
   return static_cast<uint64_t>(minus(bounds.end, bounds.start));
 }
 
-bool holds(TimeSpan keys, int64_t key) { return key >= keys.start && key <= keys.end; }
+std::vector<uint32_t> rows_within(TimeSpan bounds, const Buffer<int64_t>& keys) {
+  std::vector<uint32_t> rows;
+  for (uint32_t row = 0; row < keys.size(); ++row) {
+    if (keys[row] >= bounds.start && keys[row] <= bounds.end) rows.push_back(row);
+  }
+  return rows;
+}
+
+void keep_rows(std::span<const uint32_t> rows, Buffer<int64_t>& numbers) {
+  for (size_t kept = 0; const uint32_t row : rows) numbers[kept++] = numbers[row];
+  numbers.resize(rows.size());
+}
 
 }  // namespace
 
@@ -133,13 +144,8 @@ void PackedTable::unpack(size_t key_column, Keys keys, const Columns& columns) c
     const Keys bounds = page.columns[key_column].bounds;
     if (bounds.clipped_to(keys).empty()) continue;
     Task& task = tasks.emplace_back(Task{&page, rows});
-    if (bounds.clipped_to(keys) != bounds) {
-      std::vector<uint32_t>& chosen = task.chosen.emplace();
-      for (uint32_t row = 0; const int64_t key : numbers_of(page, key_column)) {
-        if (holds(keys, key)) chosen.push_back(row);
-        ++row;
-      }
-    }
+    if (bounds.clipped_to(keys) != bounds)
+      task.chosen = rows_within(keys, numbers_of(page, key_column));
     rows += task.chosen ? task.chosen->size() : page.rows;
   }
   if (tasks.empty()) return;
@@ -157,10 +163,7 @@ void PackedTable::unpack(size_t key_column, Keys keys, const Columns& columns) c
     Buffer<int64_t> numbers;
     for (const size_t place : places) {
       unpack(task.page->columns[place], first_column, numbers);
-      if (task.chosen) {
-        for (size_t kept = 0; const uint32_t row : *task.chosen) numbers[kept++] = numbers[row];
-        numbers.resize(task.chosen->size());
-      }
+      if (task.chosen) keep_rows(*task.chosen, numbers);
       columns[place].write(task.first_row, numbers);
     }
   });
