@@ -14,12 +14,13 @@ class Shifter {
         offsets_(offsets),
         is_uniform_(std::ranges::count(offsets, offsets.front()) == std::ssize(offsets)) {}
 
-  // `owners` says whose each row is.
+  // `owners` says whose each row is. Only where `may_be_never` does that value mean no time.
   template <class RowId, class Owner>
-  void shift(Column<RowId, Nanos>& times, const Column<RowId, Owner>& owners) const {
+  void shift(Column<RowId, Nanos>& times, const Column<RowId, Owner>& owners,
+             bool may_be_never = false) const {
     for (const RowId row : IdRange<RowId>(times.size())) {
       const Nanos offset = offsets_[is_uniform_ ? 0 : source_of(owners[row]).value];
-      if (times[row] != kNever) times[row] = saturating_add(times[row], offset);
+      if (!may_be_never || times[row] != kNever) times[row] = saturating_add(times[row], offset);
     }
   }
 
@@ -73,7 +74,8 @@ void shift_rows(Trace& trace, std::span<const Nanos> offsets) {
   shifter.shift_spans(trace.ranges, trace.ranges.thread);
   shifter.shift_spans(trace.syncs, trace.syncs.process);
   shifter.shift_spans(trace.device_events, trace.device_events.process);
-  shifter.shift_spans(trace.allocations, trace.allocations.process);
+  shifter.shift(trace.allocations.start, trace.allocations.process);
+  shifter.shift(trace.allocations.end, trace.allocations.process, /*may_be_never=*/true);
   shifter.shift_spans(trace.overheads, trace.overheads.process);
   shifter.shift(trace.samples.time, trace.samples.counter);
   shifter.shift(trace.replays.capture_time, trace.replays.capture_thread);

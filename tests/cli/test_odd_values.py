@@ -52,3 +52,15 @@ def test_aligning_ranks_does_not_put_times_too_far_apart(tmp_path):
     result = run("diagnose", tmp_path, "--what-if", "first=2x", "--format", "json")
     assert "Aligned on matching collectives" in result.stderr
     assert json.loads(result.stdout)[0]["span_ns"] >= late["end"] - 10**11
+
+
+def test_the_latest_possible_end_is_shifted_but_memory_stays_unreleased(tmp_path):
+    tables = {
+        "StringTable": strings("long"),
+        "ClockShift": [{"offset": -(2**60)}],
+        "GpuKernel": [{"start": 10, "end": 2**63 - 1, "name": 1}],
+        "MEMORY": [{"start": 20, "end": 0, "bytes": 8, "memoryKind": 3}],
+    }
+    trace = write_klt(tmp_path / "odd.klt", tables)
+    assert pick(report("gpu", trace), "total_ns") == [(2**63 - 11,)]
+    assert pick(report("allocations", trace), "start_ns", "duration_ns") == [(10, None)]
