@@ -1,4 +1,4 @@
-"""Well-formed files with values that no profiler writes, as the fuzzer found them."""
+"""Well-formed files with odd values, most of them as the fuzzer found them."""
 
 import json
 
@@ -64,3 +64,15 @@ def test_the_latest_possible_end_is_shifted_but_memory_stays_unreleased(tmp_path
     trace = write_klt(tmp_path / "odd.klt", tables)
     assert pick(report("gpu", trace), "total_ns") == [(2**63 - 11,)]
     assert pick(report("allocations", trace), "start_ns", "duration_ns") == [(10, None)]
+
+
+@pytest.mark.parametrize("shift", [0, 30, -5000])
+def test_memory_from_before_the_trace_starts_with_it_on_any_clock(tmp_path, shift):
+    tables = {
+        "StringTable": strings("k"),
+        "ClockShift": [{"offset": shift}],
+        "GpuKernel": [{"start": 1000, "end": 2000, "name": 1}],
+        "MEMORY": [{"start": 0, "end": 1500, "bytes": 8, "memoryKind": 3}],
+    }
+    rows = report("allocations", write_klt(tmp_path / "odd.klt", tables))
+    assert pick(rows, "start_ns", "duration_ns") == [(0, 500)]

@@ -64,9 +64,16 @@ class AllocationImporter final : public Importer {
             row.address, as_size(row.bytes)};
   }
 
+  // The span is shifted already, and the rows are not yet.
+  Nanos start_of_trace(ProcessId process) const {
+    if (trace_.span.empty()) return 1;
+    const Nanos shift = trace_.sources[trace_.processes.source[process].value].shift;
+    return std::max<Nanos>(1, saturating_add(trace_.span.start, -shift));
+  }
+
   void add(Allocations::Row row) {
     // Memory from before tracing began has no start, but it counts toward the peak.
-    if (row.start == 0) row.start = trace_.span.empty() ? 1 : std::min(trace_.span.start, row.end);
+    if (row.start == 0) row.start = std::min(start_of_trace(row.process), row.end);
     if (is_timed(row.start, row.end)) trace_.allocations.append(row);
   }
 
