@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <filesystem>
 #include <fstream>
 #include <random>
 
 #include "analysis/diagnose/diagnosis.h"
 #include "analysis/overviews.h"
 #include "analysis/reports.h"
+#include "analysis/summary.h"
 #include "base/error.h"
 #include "formats/armnn/reader.h"
 #include "formats/chrome/reader.h"
@@ -16,10 +18,12 @@
 #include "formats/inputs.h"
 #include "formats/klt/layout.h"
 #include "formats/klt/reader.h"
+#include "formats/klt/writer.h"
 #include "formats/pcsampling/reader.h"
 #include "formats/sqlite/database.h"
 #include "klt_seal.h"
 #include "model/build_trace.h"
+#include "model/packed/packed_events.h"
 #include "model/ranks/alignment.h"
 #include "render/render.h"
 #include "targets.h"
@@ -76,6 +80,23 @@ std::string print(const std::string& path, const Report* report, Format format) 
   return losses;
 }
 
+void summarize_packed(const std::string& path, size_t most_records) {
+  Inputs inputs({&path, 1}, ignore);
+  PackedEvents packed(most_records);
+  Trace trace = build_trace(inputs.supply(), summary_needs(), &packed);
+  Scope scope(trace, {.top = kMostRowsShown});
+  show(lay_out_summary(scope, inputs.files(), find_summary_content(scope, trace, &packed)),
+       Format::kJson);
+}
+
+void cut(const std::string& path) {
+  Inputs inputs({&path, 1}, ignore);
+  Text text;
+  klt::Writer writer(text);
+  cut_window(inputs.supply(), {0, 20'000}, writer);
+  writer.finish();
+}
+
 void write(const std::string& path, const std::string& extension) {
   Inputs inputs({&path, 1}, ignore);
   Text text;
@@ -104,6 +125,8 @@ std::string analyse(const std::string& path, uint32_t checksum) {
   const auto format = static_cast<Format>(random() % 4);
   const Report& report = all_reports()[random() % all_reports().size()];
   try {
+    if (use >= 8) summarize_packed(path, std::filesystem::file_size(path) / 16);
+    if (use == 7) cut(path);
     if (use >= 2) return "read:" + print(path, use >= 4 ? &report : nullptr, format);
     if (use == 0) write(path, kExtensions[random() % kExtensions.size()]);
     if (use == 1) browse(path);
