@@ -25,7 +25,14 @@ std::optional<Descriptor> receive_descriptor(const Descriptor& connection) {
                  .msg_iovlen = 1,
                  .msg_control = control.data(),
                  .msg_controllen = control.size()};
-  const ssize_t received = recvmsg(connection.get(), &message, MSG_CMSG_CLOEXEC);
+  const msghdr blank = message;
+  ssize_t received = recvmsg(connection.get(), &message, MSG_CMSG_CLOEXEC);
+  // Linux looks at the queue first and for the connection's end second. If the caller sends and
+  // leaves between the two, it reports the end although a message waits.
+  if (received == 0) {
+    message = blank;
+    received = recvmsg(connection.get(), &message, MSG_CMSG_CLOEXEC);
+  }
   if (received < 0 && errno == EAGAIN) return std::nullopt;
   const cmsghdr* rights = received > 0 ? CMSG_FIRSTHDR(&message) : nullptr;
   const bool has_one = rights != nullptr && rights->cmsg_type == SCM_RIGHTS &&
