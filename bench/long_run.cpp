@@ -198,7 +198,7 @@ class LongRun {
     Row row = work<Row>(duration);
     if constexpr (std::is_same_v<Row, event::Kernel>) row.processId = kProcess;
     row.name = kernels_[number];
-    row.gridX = 64U << (number % 6);
+    row.gridX = static_cast<decltype(row.gridX)>(64U << (number % 6));
     row.blockX = 128;
     row.gridY = row.gridZ = row.blockY = row.blockZ = 1;
     add(row);
