@@ -14,6 +14,7 @@ PATIENCE = 120
 WIDTH, HEIGHT = 1600, 900
 MODIFIERS = {"alt": 1, "ctrl": 2, "meta": 4, "shift": 8}
 NEXT_FRAME = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
+STOPPED_URLS = set()
 KEY_CODES = {
     **{"Backspace": 8, "Tab": 9, "Enter": 13, "Escape": 27, "End": 35, "Home": 36},
     **{"ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40},
@@ -55,6 +56,7 @@ class Viewer:
     def stop(self):
         """Returns its standard error."""
         if self.errors is None:
+            STOPPED_URLS.add(self.url)
             self.process.terminate()
             self.errors = self.process.communicate(timeout=PATIENCE)[1]
         return self.errors
@@ -74,6 +76,15 @@ def records(table):
     """The rows of a table that a route gave, as dictionaries."""
     keys = [field["key"] for field in table["fields"]]
     return [dict(zip(keys, row, strict=True)) for row in table["rows"]]
+
+
+def is_of_stopped_viewer(error):
+    """A page may still be loading when its test ends and takes the server away."""
+    return (
+        isinstance(error, dict)
+        and "net::ERR_" in error.get("text", "")
+        and any(url and error.get("url", "").startswith(url) for url in STOPPED_URLS)
+    )
 
 
 class DevTools:
@@ -167,7 +178,7 @@ class Browser(DevTools):
         """The console's errors since open() or the last call."""
         self.evaluate("0")
         errors, self.errors = self.errors, []
-        return errors
+        return [error for error in errors if not is_of_stopped_viewer(error)]
 
     def resize(self, width, height, scale=1):
         size = {"width": width, "height": height, "deviceScaleFactor": scale, "mobile": False}
