@@ -174,11 +174,12 @@ class Browser(DevTools):
         elif method == "Log.entryAdded" and event["entry"]["level"] == "error":
             self.errors.append(event["entry"])
 
-    def take_errors(self):
-        """The console's errors since open() or the last call."""
+    def take_errors(self, after_stop=False):
+        """The console's errors since open() or the last call. Requests that failed because their
+        viewer had been stopped count only with `after_stop`."""
         self.evaluate("0")
         errors, self.errors = self.errors, []
-        return [error for error in errors if not is_of_stopped_viewer(error)]
+        return [error for error in errors if after_stop or not is_of_stopped_viewer(error)]
 
     def resize(self, width, height, scale=1):
         size = {"width": width, "height": height, "deviceScaleFactor": scale, "mobile": False}

@@ -87,6 +87,7 @@ def test_the_page_says_so_when_kernlane_has_stopped(browser, tmp_path):
         browser.rows("main table")
     browser.click("[data-report=api]")
     browser.text("[role=alert]", "kernlane has stopped")
+    assert len(browser.take_errors(after_stop=True)) == 1
 
 
 def test_a_query_is_run_by_keyboard(browser, viewer):
